@@ -1,0 +1,1 @@
+"""The instructor's side of labkit: build labs, grade a class, return marks."""

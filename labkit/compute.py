@@ -1,0 +1,86 @@
+"""How heavy work runs: compiled, spread over threads, with a progress bar and a memory limit.
+
+Kernels release the interpreter lock and ordinary threads run them. Unlike numba's parallel loops,
+this survives a fork, and Ctrl-C is heard between two calls.
+"""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numba
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+QUIET_SECONDS = 2.0
+DEFAULT_MEMORY_GB = 4.0
+
+kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
+"""Decorator for a hot loop. Its compiled code is kept on disk."""
+
+summing_kernel: Any = numba.njit(
+    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
+)
+"""A `kernel` whose sums may be reordered, so that the processor can add several terms at once."""
+
+_worker = threading.local()
+
+
+def thread_count() -> int:
+    """Threads free for this work: NUMBA_NUM_THREADS or every core, and 1 inside a worker."""
+    return 1 if getattr(_worker, "busy", False) else numba.config.NUMBA_NUM_THREADS
+
+
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item], title: str) -> list[Result]:
+    """Return `[work(item) for item in items]`, computed on all cores."""
+    threads = min(thread_count(), len(items))
+    pool = ThreadPoolExecutor(max(threads, 1), initializer=setattr, initargs=(_worker, "busy", 1))
+    results = []
+    try:
+        with progress(title, len(items)) as advance:
+            for result in pool.map(work, items) if threads > 1 else map(work, items):
+                results.append(result)
+                advance(1)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
+
+
+@contextmanager
+def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yield `advance(steps)`. A bar appears only once the work has taken `QUIET_SECONDS`."""
+    started, done, bar = time.monotonic(), 0, None
+
+    def advance(steps: int) -> None:
+        nonlocal done, bar
+        done += steps
+        if bar is not None:
+            bar.update(steps)
+        elif time.monotonic() - started > QUIET_SECONDS and not getattr(_worker, "busy", False):
+            from tqdm import tqdm
+
+            # A notebook paints stderr red, and nbgrader reads it as a failure.
+            stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
+            bar = tqdm(desc=title, total=total, initial=done, leave=False, file=stream)
+
+    try:
+        yield advance
+    finally:
+        if bar is not None:
+            bar.close()
+
+
+def require_memory(n_bytes: float, job: str, instead: str) -> None:
+    """Refuse a job that needs more than LABKIT_MEMORY_GB (4 by default) before it starts."""
+    limit = float(os.environ.get("LABKIT_MEMORY_GB", DEFAULT_MEMORY_GB))
+    if n_bytes > limit * 1e9:
+        raise ValueError(
+            f"{job} needs about {n_bytes / 1e9:,.1f} GB of memory, and the limit is {limit:g} GB. "
+            f"{instead} To raise the limit, set the environment variable LABKIT_MEMORY_GB."
+        )
