@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -40,7 +40,8 @@ def thread_count() -> int:
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item], title: str) -> list[Result]:
     """Return `[work(item) for item in items]`, computed on all cores."""
     threads = min(thread_count(), len(items))
-    pool = ThreadPoolExecutor(max(threads, 1), initializer=setattr, initargs=(_worker, "busy", 1))
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(max(threads, 1), initializer=_enlist, initargs=(abandoned,))
     results = []
     try:
         with progress(title, len(items)) as advance:
@@ -48,8 +49,19 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item], title: str
                 results.append(result)
                 advance(1)
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
     return results
+
+
+def _enlist(abandoned: threading.Event) -> None:
+    _worker.busy, _worker.abandoned = True, abandoned
+
+
+def stop_if_abandoned() -> None:
+    """Call this between the steps of a long item of `in_threads`: only the caller hears Ctrl-C."""
+    if getattr(_worker, "busy", False) and _worker.abandoned.is_set():
+        raise CancelledError
 
 
 @contextmanager

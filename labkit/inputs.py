@@ -145,3 +145,12 @@ def check_n_clusters(n_clusters: Any, X: np.ndarray) -> int:
         f"n_clusters={k} is more than the {len(distinct):,} distinct row(s) of X "
         f"(n_samples={len(X)}). Ask for at most {len(distinct):,}."
     )
+
+
+def as_generator(random_state: Any) -> np.random.Generator:
+    """Return the generator for a seed, a RandomState, a Generator or None (NumPy's own state)."""
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng((random_state or np.random).randint(2**31 - 1, size=4))
+    if isinstance(random_state, np.random.Generator):
+        return random_state
+    return np.random.default_rng(check_count(random_state, "random_state", minimum=0))
