@@ -1,0 +1,7 @@
+"""Convex clustering: neighbour weights, a certified solver, the path and an estimator."""
+
+from labkit.convex.estimator import ConvexClustering
+from labkit.convex.path import ConvexPath, convex_path
+from labkit.convex.weights import convex_weights
+
+__all__ = ["ConvexClustering", "ConvexPath", "convex_path", "convex_weights"]
