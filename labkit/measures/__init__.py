@@ -1,0 +1,1 @@
+"""Numbers that judge, compare and describe clusterings, whichever method made them."""

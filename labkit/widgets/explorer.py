@@ -1,0 +1,164 @@
+"""A figure with controls. One drawing function serves the live widget and the book's frames."""
+
+import base64
+import html
+import io
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure
+
+DPI = 110
+CACHED_FRAMES = 256
+
+
+class Control:
+    """One setting of an explorer.
+
+    Parameters
+    ----------
+    name : str
+        The keyword under which the drawing function receives the value.
+    label : str
+        What the reader sees beside the control.
+    values : iterable or dict
+        Every value it can take. A dict maps the text to show to the value.
+    default : optional
+        The value to start at; otherwise the first.
+    """
+
+    def __init__(self, name: str, label: str, values: Iterable[Any], default: Any = None) -> None:
+        self.name, self.label = name, label
+        if isinstance(values, Mapping):
+            self.texts, self.values = [str(text) for text in values], list(values.values())
+        else:
+            self.values = list(values)
+            self.texts = [_text(value) for value in self.values]
+        if not self.values:
+            raise ValueError(f"The control {name!r} needs at least one value.")
+        self.default = self.values[0 if default is None else self.position(default)]
+
+    def position(self, value: Any) -> int:
+        """Where `value` stands among the control's values."""
+        if value not in self.values:
+            raise ValueError(f"{self.name} cannot be {value!r}. Choose from {self.values}.")
+        return self.values.index(value)
+
+
+class Slider(Control):
+    """A `Control` whose values have an order."""
+
+
+class Choice(Control):
+    """A `Control` whose values are picked from a list."""
+
+
+class Frame(NamedTuple):
+    """What an explorer shows at one setting: a PNG image and a line of plain text."""
+
+    image: bytes
+    caption: str
+
+
+class Explorer:
+    """A figure that is redrawn as its controls move. End a cell with it to show it.
+
+    Parameters
+    ----------
+    draw : callable
+        `draw(figure, **values)` draws on an empty matplotlib Figure, without pyplot, and may
+        return a caption. The same values must give the same picture, since frames are kept.
+    controls : list of Slider or Choice
+    alt : str
+        What the figure shows, for a reader who cannot see it.
+    figsize : (float, float)
+        Width and height in inches.
+    """
+
+    def __init__(
+        self,
+        draw: Callable[..., str | None],
+        controls: Sequence[Control],
+        alt: str,
+        figsize: tuple[float, float] = (7, 4.2),
+    ) -> None:
+        self.draw, self.controls, self.alt, self.figsize = draw, list(controls), alt, figsize
+        self._names = [control.name for control in self.controls]
+        if len(set(self._names)) < len(self._names):
+            raise ValueError(f"Each control needs a name of its own, but they are {self._names}.")
+        self._frame_at = lru_cache(CACHED_FRAMES)(self._render)
+
+    def frame(self, **values: Any) -> Frame:
+        """The image and caption at these values. Controls left out take their defaults."""
+        if unknown := sorted(values.keys() - self._names):
+            raise ValueError(f"There is no control {unknown[0]!r}. Choose from {self._names}.")
+        return self._frame_at(*(c.position(values.get(c.name, c.default)) for c in self.controls))
+
+    def combinations(self) -> Iterator[dict[str, Any]]:
+        """Every setting, as keywords for `frame`. The last control changes fastest."""
+        for values in itertools.product(*(control.values for control in self.controls)):
+            yield dict(zip(self._names, values, strict=True))
+
+    def _render(self, *positions: int) -> Frame:
+        values = {c.name: c.values[i] for c, i in zip(self.controls, positions, strict=True)}
+        figure = Figure(figsize=self.figsize, dpi=DPI, layout="constrained")
+        caption = self.draw(figure, **values)
+        image = io.BytesIO()
+        figure.savefig(image, format="png", dpi=DPI, facecolor="white", metadata={"Software": None})
+        return Frame(image.getvalue(), caption if isinstance(caption, str) else "")
+
+    @cached_property
+    def inputs(self) -> dict[str, Any]:
+        """The ipywidgets controls by name. Setting one's `value` redraws `widget`."""
+        return {control.name: _input_for(control) for control in self.controls}
+
+    @cached_property
+    def widget(self) -> Any:
+        """The live view: an ipywidgets box of the controls, the image and the caption."""
+        import ipywidgets
+
+        image = ipywidgets.Image(format="png", tooltip=self.alt, layout={"max_width": "100%"})
+        caption = ipywidgets.HTML()
+
+        def redraw(_change: Any = None) -> None:
+            try:
+                frame = self._frame_at(*(control.index for control in self.inputs.values()))
+            except Exception as error:
+                # JupyterLab hides a callback's traceback, which would leave a stale picture.
+                caption.value = html.escape(f"This setting could not be drawn: {error}")
+                raise
+            image.value, caption.value = frame.image, html.escape(frame.caption)
+
+        redraw()
+        for control in self.inputs.values():
+            control.observe(redraw, names="index")
+        controls = ipywidgets.HBox(list(self.inputs.values()), layout={"flex_flow": "row wrap"})
+        return ipywidgets.VBox([controls, image, caption], layout={"align_items": "flex-start"})
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        """The widget, with a still picture for viewers that have no kernel."""
+        return self.widget._repr_mimebundle_(**options) | {
+            "image/png": base64.b64encode(self.frame().image).decode(),
+            "text/plain": self.alt,
+        }
+
+
+def _input_for(control: Control) -> Any:
+    import ipywidgets
+
+    is_slider = isinstance(control, Slider)
+    return (ipywidgets.SelectionSlider if is_slider else ipywidgets.Dropdown)(
+        options=list(zip(control.texts, control.values, strict=True)),
+        index=control.position(control.default),
+        description=control.label,
+        style={"description_width": "initial"},
+        layout={"width": "26em" if is_slider else "max-content", "margin": "2px 1.5em 2px 2px"},
+    )
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
