@@ -13,7 +13,7 @@ from labkit.kmeans import KMeans, assign
 from labkit.measures.agreement import adjusted_rand
 from labkit.measures.quality import rescaled, silhouette
 
-REFERENCE_STARTS = 1  # without structure, every local minimum has nearly the same WCSS
+REFERENCE_STARTS = 3  # without structure, more starts lower the WCSS by little
 RESAMPLE_STARTS = 5
 
 

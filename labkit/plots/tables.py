@@ -1,6 +1,7 @@
 """Tables as heat maps. Their shades are not cluster colours: a tab beside each cluster is."""
 
 from collections.abc import Hashable, Sequence
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,7 @@ def profile(
         for units in ("original", "z")
     )
     height, width = z.shape
-    ax = axes_for(ax, (min(3.2 + 0.85 * width, 11), min(max(1.2 + 0.28 * height, 2.8), 11)))
+    ax = axes_for(ax, (min(3.2 + 0.85 * width, 11), min(max(1.2 + 0.28 * height, 3), 11)))
     reach = np.clip(np.abs(np.nan_to_num(z)).max(), 1, 3)
     image = _heat_map(ax, z, means, cmap="RdBu_r", vmin=-reach, vmax=reach)
     bar = ax.figure.colorbar(image, ax=ax, aspect=30)
@@ -63,7 +64,7 @@ def profile(
     bar.ax.tick_params(labelsize="small", length=0)
     bar.ax.set_frame_on(False)
     sizes = zip(groups.texts, np.bincount(groups.codes), strict=True)
-    _name_clusters(ax, "x", groups, [f"{text}\nn = {size:,}" for text, size in sizes])
+    _name_clusters(ax, "x", groups, [f"{text}\nn={size:,}" for text, size in sizes])
     ax.set_yticks(range(height), [column_title(name) for name in numbers.columns])
     ax.set_ylabel("Mean of")
     return ax
@@ -82,7 +83,7 @@ def _heat_map(ax: Axes, shades: np.ndarray, numbers: np.ndarray, **scale: Any) -
         **scale,
     )
     if numbered:
-        dark = image.to_rgba(shades)[..., :3] @ [0.3, 0.59, 0.11] < 0.5
+        dark = image.to_rgba(shades)[..., :3] @ [0.3, 0.59, 0.11] < 0.53
         for (i, j), number in np.ndenumerate(numbers):
             if not np.isnan(number):
                 colour = "white" if dark[i, j] else INK
@@ -97,12 +98,18 @@ def _heat_map(ax: Axes, shades: np.ndarray, numbers: np.ndarray, **scale: Any) -
 def _name_clusters(ax: Axes, side: str, groups: Groups, texts: list[str]) -> None:
     """Name the clusters along the "x" or the "y" side, each with a tab of its colour."""
     axis, places = getattr(ax, f"{side}axis"), np.arange(len(texts))
-    longest = max(len(line) for text in texts for line in text.splitlines() or [""])
-    inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
-    crowded = side == "x" and 0.07 * longest * min(len(texts), 20) > inches
-    slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-    label_ticks(axis, places, texts, most=20 if side == "x" else 40, **slant)
+    texts, style = _fitted(texts, ax) if side == "x" else (texts, {})
+    label_ticks(axis, places, texts, most=20, **style)
     axis.set_label_text(literal(groups.title))
     axis.set_tick_params(pad=7)
     draw, edge = (ax.hlines, ax.get_ylim()[0]) if side == "x" else (ax.vlines, -0.5)
     draw([edge] * len(places), places - 0.48, places + 0.48, groups.colours, lw=5, clip_on=False)
+
+
+def _fitted(texts: list[str], ax: Axes) -> tuple[list[str], dict[str, Any]]:
+    """Wrap texts to stand side by side under `ax`, or slant them if a word is too long for that."""
+    letters = int(13 * ax.bbox.width / ax.figure.dpi / min(len(texts), 20))  # 13 to the inch
+    if all(len(word) <= letters for text in texts for word in text.split()):
+        lines = ([fill(line, max(letters, 1)) for line in text.splitlines()] for text in texts)
+        return ["\n".join(each) for each in lines], {}
+    return [text.replace("\n", ", ") for text in texts], {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
