@@ -1,0 +1,1 @@
+"""From a lab's master to its notebooks and recorded expectations."""

@@ -1,0 +1,177 @@
+"""Lay a master out as nbgrader's source notebook, and strip that into the student's."""
+
+import copy
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from nbformat import NotebookNode, v4
+from nbgrader.preprocessors import (
+    ClearHiddenTests,
+    ClearSolutions,
+    ComputeChecksums,
+    LockCells,
+)
+
+from autograder.authoring import Exercise, Quiz, Task, Written
+from autograder.building.master import Cell, Master
+from autograder.outline import hidden_id, visible_id
+from labkit.checking.calling import UNANSWERED
+from labkit.checking.records import Record, pack, unpack
+
+KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
+KEEP_GOING = "raises-exception"  # Jupyter's tag for a cell whose error does not stop Run All
+
+
+def source_notebook(master: Master, hidden: dict[str, Record]) -> NotebookNode:
+    """The instructor's notebook, with solutions, model answers and hidden cases."""
+    cells: list[NotebookNode] = []
+    statement: NotebookNode | None = None  # the prose just before the next task
+    labels = master.labels
+    for cell in master.cells:
+        if cell.kind != "spec":
+            cells.append(_plain_cell(cell))
+        if cell.kind == "prose":
+            statement = cells[-1]
+        for task in cell.tasks:
+            if statement is None:
+                raise master.refuse(cell, f"{task.name} needs a markdown cell that states it.")
+            _state(statement, task, labels[task.name], master.name)
+            statement = None
+            if isinstance(task, Exercise):
+                solved = [item for item in cells if "nbgrader" in item.metadata][-1]
+                solved.id = solved.metadata.nbgrader.grade_id = task.name
+            cells += _task_cells(task, master.name, hidden)
+    _separate_equal_ids(cells)
+    metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    return v4.new_notebook(cells=cells, metadata=metadata | {"labkit": {"lab": master.name}})
+
+
+def _plain_cell(cell: Cell) -> NotebookNode:
+    name = hashlib.sha256(cell.source.encode()).hexdigest()[:10]
+    if cell.kind == "prose":
+        return v4.new_markdown_cell(cell.source, id=name)
+    if cell.kind == "answer":
+        return v4.new_code_cell(cell.source, id=name, metadata=_nbgrader(name, solution=True))
+    tags = cell.tags + [KEEP_GOING] * cell.uses_answer
+    return v4.new_code_cell(cell.source, id=name, metadata={"tags": tags} if tags else {})
+
+
+def _separate_equal_ids(cells: list[NotebookNode]) -> None:
+    seen: set[str] = set()
+    for cell in cells:
+        while cell.id in seen:
+            cell.id += "x"
+        seen.add(cell.id)
+
+
+def _points(points: float) -> str:
+    return f"{points:g} point{'s' * (points != 1)}"
+
+
+def _state(statement: NotebookNode, task: Task, label: str, lab: str) -> None:
+    """Put the numbered heading above a statement, and a quiz's parts and the way to hints below."""
+    worth = task.points if isinstance(task, Written) else sum(task.points)
+    text = [f"### {label}: {task.title} ({_points(worth)})", statement.source]
+    for part in task.parts if isinstance(task, Quiz) else []:
+        later = " *(Checked only when the lab is graded.)*" * part.hidden
+        text.append(f"**`{part.key}`.** {part.question}{later}")
+        text.append("\n".join(f'- `"{key}"` {option}' for key, option in part.options.items()))
+    if not isinstance(task, Written):
+        text.append(f'*Stuck? Run `labkit.hint("{lab}", "{task.name}")` in a new cell.*')
+    statement.source = "\n\n".join(filter(None, text))
+    statement.id = f"{task.name}-statement"
+
+
+def _nbgrader(name: str, solution: bool, points: float | None = None) -> dict[str, Any]:
+    flags = {"grade": points is not None, "solution": solution, "locked": not solution}
+    worth = {} if points is None else {"points": points}
+    return {"nbgrader": {"schema_version": 3, "grade_id": name, "task": False, **flags, **worth}}
+
+
+def _task_cells(task: Task, lab: str, hidden: dict[str, Record]) -> Iterator[NotebookNode]:
+    if isinstance(task, Written):
+        metadata = _nbgrader(task.name, solution=True, points=task.points)
+        yield v4.new_markdown_cell(task.model_answer, id=task.name, metadata=metadata)
+        return
+    if isinstance(task, Quiz):
+        metadata = _nbgrader(task.name, solution=True) | {"tags": ["quiz"]}
+        yield v4.new_code_cell(_quiz_source(task), id=task.name, metadata=metadata)
+    hidden_lines = [
+        f"# Hidden cases ({_points(task.points[1])}) run here when the lab is graded.",
+        "### BEGIN HIDDEN TESTS",
+        "from labkit.checking.feedback import check_hidden",
+        f'check_hidden("{pack(hidden[task.name])}")',
+        "### END HIDDEN TESTS",
+    ]
+    tests = {
+        visible_id(task.name): f'labkit.check("{lab}", "{task.name}")',
+        hidden_id(task.name): "\n".join(hidden_lines),
+    }
+    for (name, source), points in zip(tests.items(), task.points, strict=True):
+        metadata = _nbgrader(name, solution=False, points=points) | {"tags": [KEEP_GOING]}
+        yield v4.new_code_cell(source, id=name, metadata=metadata)
+
+
+def hidden_records(source: NotebookNode) -> dict[str, Record]:
+    """The hidden cases that a source notebook carries, by exercise name."""
+    calls = (re.search(r'(?m)^check_hidden\("(.*)"\)', cell.source) for cell in source.cells)
+    return {record.name: record for record in (unpack(call[1]) for call in calls if call)}
+
+
+def quiz_text(name: str, answers: dict[str, Any]) -> str:
+    """The code that answers a quiz."""
+    entries = [
+        f'    "{key}": {json.dumps(value, default=float)},' for key, value in answers.items()
+    ]
+    return "\n".join([f"{name} = {{", *entries, "}"])
+
+
+def _quiz_source(quiz: Quiz) -> str:
+    return "\n".join(
+        [
+            quiz_text(quiz.name, {part.key: UNANSWERED for part in quiz.parts}),
+            "### BEGIN SOLUTION",
+            quiz_text(quiz.name, {part.key: part.right for part in quiz.parts}),
+            "### END SOLUTION",
+        ]
+    )
+
+
+class ClearAnswers(ClearSolutions):
+    """nbgrader's `ClearSolutions`, except that a quiz keeps only its dictionary to fill in."""
+
+    def preprocess_cell(self, cell: NotebookNode, resources: Any, cell_index: int) -> Any:
+        cell, resources = super().preprocess_cell(cell, resources, cell_index)
+        if "quiz" in cell.metadata.get("tags", []):
+            cell.source = cell.source.removesuffix(self.code_stub["python"]).rstrip()
+        return cell, resources
+
+
+def _through(notebook: NotebookNode, *steps: type) -> NotebookNode:
+    notebook = copy.deepcopy(notebook)
+    for step in steps:
+        notebook, _ = step().preprocess(notebook, {})
+    return notebook
+
+
+def gradebook_notebook(source: NotebookNode) -> NotebookNode:
+    """The cells as nbgrader's gradebook keeps them: without solutions, with hidden tests."""
+    return _through(source, LockCells, ClearAnswers, ComputeChecksums)
+
+
+def student_notebook(source: NotebookNode) -> NotebookNode:
+    return _through(gradebook_notebook(source), ClearHiddenTests, ComputeChecksums)
+
+
+def worked_notebook(source: NotebookNode) -> NotebookNode:
+    """The lab as a student who got everything right would hand it in."""
+    notebook = student_notebook(source)
+    for cell, solved in zip(notebook.cells, source.cells, strict=True):
+        if cell.metadata.get("nbgrader", {}).get("solution"):
+            quiz = "quiz" in cell.metadata.get("tags", [])
+            text = solved.source.partition("### BEGIN SOLUTION\n")[2] if quiz else solved.source
+            cell.source = re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION *\n?", "", text).rstrip()
+    return notebook

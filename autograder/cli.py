@@ -1,0 +1,13 @@
+"""The `autograder` command. Each subcommand lives in `autograder.commands`."""
+
+from autograder.commands import building, demo, grading, handing_out, returning, uploading
+from labkit.commandline import new_app, run
+
+app = new_app("Hand out, grade and return labkit's labs. Begin with init, or try demo.")
+for module in (building, handing_out, grading, returning, uploading, demo):
+    for command in module.COMMANDS:
+        app.command()(command)
+
+
+def main() -> None:
+    run(app)

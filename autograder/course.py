@@ -1,0 +1,104 @@
+"""A course folder: where everything is kept, and the lock held while anything in it changes."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from labkit.commandline import Refusal, put_scripts_on_path
+
+if TYPE_CHECKING:
+    from nbgrader.api import Gradebook
+
+FORMAT = 1
+MARKER = "course.json"
+
+
+@dataclass(frozen=True)
+class Course:
+    """An ordinary nbgrader course, plus `masters/`, `outlines/`, `results/` and `secret`."""
+
+    root: Path
+
+    @classmethod
+    def open(cls, folder: Path) -> "Course":
+        if not (folder / MARKER).is_file():
+            raise Refusal(
+                f"{folder.resolve()} is not a course. Name one with --course, "
+                "or make one with `autograder init`."
+            )
+        course = cls(folder.resolve())
+        if course.settings["format"] > FORMAT:
+            raise Refusal(f"{folder} was made by a newer labkit. Upgrade labkit to open it.")
+        return course
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The folder's format version, and the course's id in nbgrader."""
+        return json.loads((self.root / MARKER).read_bytes())
+
+    @property
+    def masters(self) -> Path:
+        return self.root / "masters"
+
+    @property
+    def secret(self) -> Path:
+        return self.root / "secret"
+
+    def source(self, lab: str) -> Path:
+        return self.root / "source" / lab
+
+    def release(self, lab: str) -> Path:
+        return self.root / "release" / lab
+
+    def submitted(self, student: str, lab: str) -> Path:
+        return self.root / "submitted" / student / lab
+
+    def autograded(self, student: str, lab: str) -> Path:
+        return self.root / "autograded" / student / lab
+
+    def feedback(self, student: str, lab: str) -> Path:
+        return self.root / "feedback" / student / lab
+
+    def results(self, lab: str) -> Path:
+        return self.root / "results" / lab
+
+    def outline(self, lab: str) -> Path:
+        return self.root / "outlines" / f"{lab}.json"
+
+    def labs(self, chosen: list[str] | None = None) -> list[str]:
+        """The labs that have been built, or those of them that are `chosen`."""
+        return choose(sorted(path.stem for path in self.root.glob("outlines/*.json")), chosen)
+
+    def gradebook(self) -> "Gradebook":
+        """nbgrader's gradebook. Use it in a `with` statement."""
+        from nbgrader.api import Gradebook
+
+        put_scripts_on_path()  # a new gradebook runs `alembic`
+        return Gradebook(f"sqlite:///{self.root / 'gradebook.db'}", self.settings["id"])
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Keep other commands from changing the course. It ends with the process, on any system."""
+        with closing(sqlite3.connect(self.root / ".lock", timeout=0, isolation_level=None)) as lock:
+            try:
+                lock.execute("PRAGMA journal_mode = OFF")
+                lock.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorname != "SQLITE_BUSY":
+                    raise Refusal(f"Cannot write in {self.root}: {error}.") from None
+                raise Refusal(
+                    f"Another autograder command is working in {self.root}. Try again when it ends."
+                ) from None
+            yield
+
+
+def choose(available: list[str], chosen: list[str] | None) -> list[str]:
+    """The labs named in `chosen`, or all of them."""
+    for lab in chosen or []:
+        if lab not in available:
+            raise Refusal(f"There is no lab {lab!r}. Choose from {', '.join(available)}.")
+    return list(dict.fromkeys(chosen or available))

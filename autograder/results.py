@@ -1,0 +1,52 @@
+"""What grading found, beyond the points in the gradebook: one file per student and lab.
+
+Everything in a result may be shown to its student.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from autograder.course import Course
+from labkit.checking.judge import Verdict
+
+
+@dataclass
+class Result:
+    student: str  # the LMS's id, or the name of the student's folder
+    lab: str
+    name: str = ""  # as the LMS gave it
+    file_name: str = ""  # as submitted
+    submitted_at: str | None = None  # ISO 8601; with no offset when the LMS gave none
+    flagged_late: bool = False  # by Canvas, which gives no time
+    unreadable: str = ""  # why nothing could be graded; then there are no verdicts
+    repairs: list[str] = field(default_factory=list)  # what was mended before running
+    incidents: list[str] = field(default_factory=list)  # cells stopped, output cut
+    verdicts: dict[str, Verdict] = field(default_factory=dict)  # by the test's gradebook name
+    # Manual marks whose answer has changed since: the gradebook name, and the mark and comment
+    # that it had then. The flag lapses when a marker changes either.
+    outdated_marks: dict[str, tuple[float | None, str | None]] = field(default_factory=dict)
+    answers: dict[str, str] = field(default_factory=dict)  # a digest of each answer, by name
+    digest: str = ""  # of the submission and the lab, so that unchanged work is skipped
+
+    def path(self, course: Course) -> Path:
+        return course.results(self.lab) / f"{self.student}.json"
+
+    def text(self) -> str:
+        return json.dumps(asdict(self), indent=1)
+
+
+def read_result(course: Course, lab: str, student: str) -> Result | None:
+    path = Result(student, lab).path(course)
+    if not path.is_file():
+        return None
+    fields = json.loads(path.read_bytes())
+    verdicts = {name: Verdict(**verdict) for name, verdict in fields["verdicts"].items()}
+    return Result(**{**fields, "verdicts": verdicts})
+
+
+def read_results(course: Course, lab: str) -> Iterator[Result]:
+    for path in sorted(course.results(lab).glob("*.json")):
+        if result := read_result(course, lab, path.stem):
+            yield result

@@ -1,0 +1,95 @@
+"""What the build records about an exercise, and the files that keep it. No code is recorded."""
+
+import base64
+import json
+import zlib
+from dataclasses import asdict, dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from labkit.checking.values import Plain
+
+FORMAT = 1
+
+Outcome = dict[str, Any]
+"""What one call gave. It has one of the keys "value", "error", "blank" and "delegated"."""
+
+
+@dataclass
+class Question:
+    """All that the process holding an answer needs to know. It says nothing of what is right."""
+
+    name: str
+    kind: str  # "function", or "quiz": a dictionary with one entry per part
+    inputs: list[list[Plain]]  # the arguments of each case; for a quiz, the part's key alone
+    from_scratch: bool = False
+    allow: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Case:
+    args: list[Plain]
+    expected: Plain
+    rule: dict[str, Any]
+    mistakes: dict[str, Outcome]  # what each known mistake gave here
+    judged_on: Plain = None  # the data that the rule measures on, if not the first argument
+    note: str = ""
+
+
+@dataclass
+class Record:
+    """The visible cases of one exercise, or its hidden ones."""
+
+    name: str
+    title: str
+    kind: str
+    hidden: bool
+    cases: list[Case]
+    explanations: dict[str, str]  # one sentence for each known mistake
+    parameters: list[str] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
+    from_scratch: bool = False
+    allow: list[str] = field(default_factory=list)
+    marked_later: list[str] = field(default_factory=list)  # the hidden parts of a quiz
+
+    def question(self) -> Question:
+        inputs = [case.args for case in self.cases]
+        return Question(self.name, self.kind, inputs, self.from_scratch, self.allow)
+
+
+def _record(fields: dict[str, Any]) -> Record:
+    return Record(**{**fields, "cases": [Case(**case) for case in fields["cases"]]})
+
+
+def checks_name(lab: str) -> str:
+    """The name of the file that lies beside a lab's notebook."""
+    return f"{lab}.checks.json"
+
+
+def dump_checks(records: list[Record]) -> str:
+    """The text of a checks file, one exercise to a line."""
+    lines = ",\n".join(json.dumps(asdict(record), separators=(",", ":")) for record in records)
+    return f'{{"format": {FORMAT}, "exercises": [\n{lines}\n]}}\n'
+
+
+def read_checks(path: Path) -> dict[str, Record]:
+    """The visible records of a lab by exercise name, in the lab's order."""
+    return _parse_checks(path.read_bytes())
+
+
+@lru_cache(maxsize=8)
+def _parse_checks(content: bytes) -> dict[str, Record]:
+    checks = json.loads(content)
+    if checks["format"] > FORMAT:
+        raise ValueError("These checks were built by a newer labkit. Upgrade labkit to use them.")
+    return {fields["name"]: _record(fields) for fields in checks["exercises"]}
+
+
+def pack(record: Record) -> str:
+    """A hidden record as one string, which the instructor's notebook carries in a test cell."""
+    return base64.b64encode(zlib.compress(json.dumps(asdict(record)).encode())).decode()
+
+
+def unpack(text: str) -> Record:
+    return _record(json.loads(zlib.decompress(base64.b64decode(text))))

@@ -1,0 +1,54 @@
+"""What a rule is, how a record names one, and the rule for an answer in several parts."""
+
+from typing import Any, ClassVar
+
+
+class Mismatch(Exception):
+    """One sentence on how a value differs from the expected one."""
+
+
+class Rule:
+    """A way to compare. Subclasses are dataclasses with JSON fields, so a record can name them."""
+
+    _by_name: ClassVar[dict[str, type["Rule"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        Rule._by_name[cls.__name__] = cls
+
+    def require(self, got: Any, expected: Any, data: Any) -> None:
+        """Raise `Mismatch` unless `got` is a right answer. `data` is what the case is judged on."""
+        raise NotImplementedError
+
+    def recognise(self, got: Any, recorded: Any, data: Any) -> None:
+        """Raise `Mismatch` unless `got` is the same answer as the one a known mistake gave."""
+        self.require(got, recorded, data)
+
+    def describe(self) -> dict[str, Any]:
+        return {"name": type(self).__name__, **vars(self)}
+
+    @staticmethod
+    def named(description: dict[str, Any]) -> "Rule":
+        settings = dict(description)
+        return Rule._by_name[settings.pop("name")](**settings)
+
+
+class Parts(Rule):
+    """A tuple whose parts each have their own rule: `Parts([Partition(), Close()])`."""
+
+    def __init__(self, rules: list[Any]) -> None:
+        self.rules = [rule.describe() if isinstance(rule, Rule) else rule for rule in rules]
+
+    def require(self, got: Any, expected: Any, data: Any) -> None:
+        self._each("require", got, expected, data)
+
+    def recognise(self, got: Any, recorded: Any, data: Any) -> None:
+        self._each("recognise", got, recorded, data)
+
+    def _each(self, method: str, got: Any, expected: Any, data: Any) -> None:
+        if not hasattr(got, "__len__") or isinstance(got, str) or len(got) != len(self.rules):
+            raise Mismatch(f"Return {len(self.rules)} things, separated by commas.")
+        for number, (rule, mine, theirs) in enumerate(zip(self.rules, got, expected, strict=True)):
+            try:
+                getattr(Rule.named(rule), method)(mine, theirs, data)
+            except Mismatch as mismatch:
+                raise Mismatch(f"Part {number + 1} of the result: {mismatch}") from None

@@ -1,0 +1,34 @@
+"""What the `labkit` and `autograder` commands share."""
+
+import os
+import sys
+import sysconfig
+
+import typer
+
+
+class Refusal(Exception):
+    """A mistake of use, or bad input. The message names the cause and what to do about it."""
+
+
+def new_app(summary: str) -> typer.Typer:
+    return typer.Typer(
+        help=summary, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
+
+
+def put_scripts_on_path() -> None:
+    """Jupyter and nbgrader start programs by name, also where no environment was activated."""
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+
+
+def run(app: typer.Typer) -> None:
+    """Run a command. A refusal, or trouble with a file, is one line and a non-zero exit."""
+    put_scripts_on_path()
+    try:
+        app()
+    except Refusal as refusal:
+        sys.exit(f"Error: {refusal}")
+    except OSError as error:
+        where = f": {error.filename}" if error.filename else ""
+        sys.exit(f"Error: {error.strerror or error}{where}")

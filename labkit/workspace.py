@@ -1,0 +1,54 @@
+"""A student's working folder: fill it without touching saved work, and open JupyterLab on it."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from labkit.commandline import Refusal
+from labkit.paths import NOTEBOOKS
+
+FIRST_PAGE = "start-here.ipynb"
+
+
+def copy_course(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Copy what is missing. Return the notebooks copied and the notebooks kept."""
+    if folder.exists() and not folder.is_dir():
+        raise Refusal(f"{folder} is a file. Name a folder to work in.")
+    files = [
+        path.relative_to(NOTEBOOKS)
+        for path in sorted(NOTEBOOKS.rglob("*"))
+        if path.is_file() and ".ipynb_checkpoints" not in path.parts
+    ]
+    missing = [name for name in files if not os.path.lexists(folder / name)]
+    for name in files:
+        # Checks must match their notebook, so they are renewed only together with it.
+        if name in missing or Path(str(name).replace(".checks.json", ".ipynb")) in missing:
+            _copy_whole(NOTEBOOKS / name, folder / name)
+    notebooks = [name for name in files if name.suffix == ".ipynb"]
+    return [n for n in notebooks if n in missing], [n for n in notebooks if n not in missing]
+
+
+def _copy_whole(source: Path, target: Path) -> None:
+    """A copy cut short must not be taken for saved work next time."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{target.name}.partial")
+    shutil.copyfile(source, partial)
+    partial.replace(target)
+
+
+def open_jupyterlab(folder: Path, options: list[str]) -> None:
+    """Serve `folder` until the student quits, compiling the library meanwhile."""
+    from jupyterlab.labapp import main
+
+    os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")  # the kernel that has labkit
+    os.chdir(folder)
+    as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    warming = subprocess.Popen(
+        [sys.executable, "-m", "labkit.warm"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    try:
+        main(argv=[f"--LabApp.default_url=/lab/tree/{FIRST_PAGE}", *as_root, *options])
+    finally:
+        warming.terminate()

@@ -1,0 +1,148 @@
+"""Every shipped lab: its exercises mark rightly, and its student notebook is fresh and safe."""
+
+import re
+from functools import cache
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from autograder.authoring import Exercise, Quiz, Written
+from autograder.building.lab import build_lab
+from autograder.building.master import SHIPPED, masters_in
+from autograder.building.notebooks import student_notebook, worked_notebook
+from autograder.building.recording import parroted, verdict_on
+from autograder.staging import write_whole
+from labkit.checking.calling import ask
+from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, judge
+from labkit.checking.records import checks_name, read_checks
+from labkit.paths import NOTEBOOKS
+
+LABS = [path.stem for path in masters_in(SHIPPED)]
+each_lab = pytest.mark.parametrize(
+    "lab", [pytest.param(lab, marks=pytest.mark.xdist_group(lab)) for lab in LABS]
+)
+
+
+@cache
+def built(lab):
+    return build_lab(SHIPPED / f"{lab}.py", secret="for the tests")
+
+
+def shipped_notebook(lab):
+    return nbformat.read(NOTEBOOKS / "labs" / f"{lab}.ipynb", 4)
+
+
+def shipped_checks(lab):
+    return read_checks(NOTEBOOKS / "labs" / checks_name(lab))
+
+
+def tasks(lab, kind):
+    return [task for task in built(lab).master.tasks if isinstance(task, kind)]
+
+
+@each_lab
+def test_student_files_are_fresh(lab):
+    stale = "run `autograder build`"
+    assert nbformat.writes(student_notebook(built(lab).source)) == nbformat.writes(
+        shipped_notebook(lab)
+    ), stale
+
+    def without_numbers(record):  # their last digits depend on the processor
+        cases = [(case.rule, case.note, list(case.mistakes)) for case in record.cases]
+        return vars(record) | {"cases": cases}
+
+    fresh, shipped = built(lab).visible, shipped_checks(lab)
+    assert list(map(without_numbers, fresh.values())) == list(
+        map(without_numbers, shipped.values())
+    ), stale
+    for name, record in fresh.items():
+        answers = [{"value": case.expected} for case in record.cases]
+        assert judge(shipped[name], answers).state == PASSED, stale
+
+
+@each_lab
+def test_right_answers_pass(lab):
+    for task in tasks(lab, Exercise):
+        assert task.alternatives, f"{task.name} has no differently written answer"
+        for record in shipped_checks(lab)[task.name], built(lab).hidden[task.name]:
+            for answer in task.solution, *task.alternatives.values():
+                assert verdict_on(record, answer).state == PASSED, answer.__name__
+
+
+@each_lab
+def test_each_mistake_gets_its_own_diagnosis(lab):
+    for task in tasks(lab, Exercise):
+        assert len(task.mistakes) >= 2, task.name
+        for name, (wrong, sentence) in task.mistakes.items():
+            verdict = verdict_on(shipped_checks(lab)[task.name], wrong)
+            assert (verdict.state, verdict.message) == (WRONG, sentence), name
+            assert verdict_on(built(lab).hidden[task.name], wrong).state == WRONG, name
+
+
+@each_lab
+def test_each_wrong_option_is_explained(lab):
+    for quiz in tasks(lab, Quiz):
+        right = {part.key: part.right for part in quiz.parts}
+        for part in quiz.parts:
+            record = (built(lab).hidden if part.hidden else shipped_checks(lab))[quiz.name]
+            assert verdict_on(record, right).state == PASSED
+            for value, sentence in part.wrong.items():
+                verdict = verdict_on(record, right | {part.key: value})
+                assert (verdict.state, list(verdict.mistakes.values())) == (WRONG, [sentence])
+
+
+@each_lab
+def test_blank_answers_are_not_attempted(lab):
+    for cell in shipped_notebook(lab).cells:
+        if cell.cell_type == "code" and cell.metadata.get("nbgrader", {}).get("solution"):
+            namespace = {"__name__": "__main__"}
+            exec(cell.source, namespace)
+            for record in shipped_checks(lab)[cell.id], built(lab).hidden[cell.id]:
+                assert judge(record, ask(namespace, record.question())).state == NOT_ATTEMPTED
+
+
+@each_lab
+def test_visible_answers_earn_no_hidden_marks(lab):
+    for task in tasks(lab, Exercise):
+        hidden = built(lab).hidden[task.name]
+        for outcomes in parroted(shipped_checks(lab)[task.name], len(hidden.cases)):
+            assert judge(hidden, outcomes).state == WRONG, task.name
+
+
+@each_lab
+def test_tasks_are_complete(lab):
+    for task in tasks(lab, Exercise | Quiz):
+        assert len(task.hints) >= 2 and min(task.points) > 0, task.name
+    assert tasks(lab, Written)
+    for task in tasks(lab, Written):
+        assert task.rubric and len(task.model_answer) > 100, task.name
+    titles = [task.title for task in built(lab).master.tasks]
+    assert len(set(titles)) == len(titles)
+
+
+@each_lab
+def test_no_solution_is_under_notebooks(lab):
+    handed_out = "\n".join(
+        cell.source for path in NOTEBOOKS.rglob("*.ipynb") for cell in nbformat.read(path, 4).cells
+    ) + (NOTEBOOKS / "labs" / checks_name(lab)).read_text(encoding="utf-8")
+    assert not re.search("BEGIN SOLUTION|HIDDEN TESTS|check_hidden", handed_out)
+    squeezed = "".join(handed_out.split())
+    for cell in built(lab).master.cells:
+        for body in re.findall(r"(?s)### BEGIN SOLUTION(.*?)### END SOLUTION", cell.source):
+            assert "".join(body.split()).replace("return", "", 1) not in squeezed
+            assert "".join(body.split()) not in squeezed
+    for task in tasks(lab, Written):
+        assert "".join(task.model_answer.split())[:60] not in squeezed
+
+
+@each_lab
+def test_solved_lab_runs_cleanly(lab, tmp_path):
+    notebook = worked_notebook(built(lab).source)
+    write_whole(built(lab).files(tmp_path, notebook))
+    NotebookClient(notebook, resources={"metadata": {"path": str(tmp_path)}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert [
+        out for out in outputs if out.output_type == "error" or out.get("name") == "stderr"
+    ] == []
+    assert sum(out.get("text", "").count("✓ Passed") for out in outputs) == len(built(lab).visible)
