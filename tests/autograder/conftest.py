@@ -1,0 +1,17 @@
+import shutil
+
+import pytest
+
+from autograder.building.install import create_course
+from autograder.course import Course
+
+
+@pytest.fixture(scope="session")
+def pristine_course(tmp_path_factory):
+    """A course that holds the iris lab. Copy it; never change it."""
+    return create_course(tmp_path_factory.mktemp("pristine") / "course", ["iris"])
+
+
+@pytest.fixture
+def course(pristine_course, tmp_path):
+    return Course.open(shutil.copytree(pristine_course.root, tmp_path / "my coursé"))
