@@ -1,4 +1,10 @@
 import json
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+import time
 from pathlib import Path
 
 import pytest
@@ -23,3 +29,54 @@ def reference_rows():
         return (table - table.mean()) / table.std() if values.get("scaled") else table
 
     return rows
+
+
+@pytest.fixture
+def page():
+    """A page in headless Chromium: the system's, or else the one that Playwright installed."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = shutil.which("chromium") or playwright.chromium.executable_path
+        if not Path(chromium).exists() and not os.environ.get("CI"):
+            pytest.skip("no Chromium: put it on PATH, or run `playwright install chromium`")
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(viewport={"width": 1200, "height": 900})
+        page.set_default_timeout(120_000)
+        yield page
+        browser.close()
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Start a command that serves Jupyter on loopback, and get its address with the token."""
+    servers = []
+
+    def start(*command, cwd=tmp_path):
+        runtime, log = tmp_path / "jupyter-runtime", tmp_path / "jupyter.log"
+        environment = os.environ | {
+            "JUPYTER_RUNTIME_DIR": str(runtime),
+            "JUPYTER_CONFIG_DIR": str(tmp_path / "jupyter-config"),
+            "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]]),
+        }
+        offline = [
+            "--no-browser",
+            "--ip=127.0.0.1",
+            "--LabApp.news_url=None",
+            "--LabApp.extension_manager=readonly",
+            "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        ]
+        with log.open("w") as output:
+            server = subprocess.Popen(
+                [*map(str, command), *offline], cwd=cwd, env=environment, stderr=output
+            )
+        servers.append(server)
+        while not (found := re.search(r"(http://127[\d.:]+)\S*token=(\w+)", log.read_text())):
+            assert server.poll() is None, log.read_text()
+            time.sleep(0.2)
+        return found[1], found[2]
+
+    yield start
+    for server in servers:
+        server.terminate()
+        server.wait()
