@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from labkit.compute import kernel
 from labkit.inputs import Labels, Table, as_labels, as_matrix
 
 
@@ -26,21 +27,29 @@ def profile(frame: Table, labels: Labels, units: str = "original") -> pd.DataFra
         raise ValueError(f"units must be 'original', 'difference', 'ratio' or 'z', not {units!r}.")
     numbers = numeric_columns(frame)
     codes, names = as_labels(labels, frame)
-    values = numbers.to_numpy(np.float64, na_value=np.nan)
-    if np.isinf(values).any():
-        as_matrix(numbers.astype(float).fillna(0))  # raises, naming the column and the row
-    with np.errstate(invalid="ignore", divide="ignore"):
-        means = [_column_means(column, codes, len(names), units) for column in values.T]
-    headings = ["mean n" if name == "n" else name for name in numbers.columns]
-    table = pd.DataFrame(np.transpose(means), index=names.rename("cluster"), columns=headings)
+    columns = np.require(numbers.to_numpy(np.float64, na_value=np.nan).T, requirements="CW")
+    origins, offsets = _mean_offsets(columns, codes, len(names))
+    if not np.isfinite(offsets).all():
+        as_matrix(numbers.astype(float).fillna(0))  # names the first infinite value, if any
+    if units == "original":
+        means = origins + offsets
+    else:
+        means = _against_overall(pd.DataFrame(columns.T - origins), origins, offsets, units)
+    headings = numbers.columns
+    if "n" in headings:
+        headings = pd.Index(["mean n" if name == "n" else name for name in headings])
+    table = pd.DataFrame(means, index=names.rename("cluster"), columns=headings, copy=False)
     table.insert(0, "n", np.bincount(codes))
     return table
 
 
 def numeric_columns(frame: Table) -> pd.DataFrame:
     """The columns of `frame` that have a mean, missing values and all."""
-    table = pd.DataFrame(frame).infer_objects()
-    numbers = table.loc[:, [dtype.kind in "biuf" for dtype in table.dtypes]]
+    table = frame if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame)
+    numbers = table
+    if not all(dtype.kind in "biuf" for dtype in table.dtypes.to_numpy()):
+        table = table.infer_objects()
+        numbers = table.loc[:, [dtype.kind in "biuf" for dtype in table.dtypes]]
     if numbers.empty:
         raise ValueError(
             f"The table has no numbers in it ({len(table):,} rows, columns {list(table)[:5]}). "
@@ -49,21 +58,34 @@ def numeric_columns(frame: Table) -> pd.DataFrame:
     return numbers
 
 
-def _column_means(column: np.ndarray, codes: np.ndarray, k: int, units: str) -> np.ndarray:
-    known = ~np.isnan(column)
-    if not known.any():
-        return np.full(k, np.nan)
-    if not known.all():
-        column, codes = column[known], codes[known]
-    origin = column[0]  # measuring from one value keeps the digits of data far from 0
-    offsets = column - origin
-    means = np.bincount(codes, offsets, k) / np.bincount(codes, minlength=k)
-    if units == "original":
-        return origin + means
-    overall, unit = offsets.mean(), np.abs(offsets).max()
+@kernel
+def _mean_offsets(columns: np.ndarray, codes: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """A known value from each column, and how far above it each cluster's mean lies.
+
+    Measuring from a value keeps the digits of data that lie far from 0.
+    """
+    origins, offsets = np.empty(len(columns)), np.empty((k, len(columns)))
+    for f in range(len(columns)):
+        origin, totals, counts = np.nan, np.zeros(k), np.zeros(k)
+        for i in range(len(codes)):
+            if not np.isnan(columns[f, i]):
+                origin = columns[f, i] if np.isnan(origin) else origin
+                totals[codes[i]] += columns[f, i] - origin
+                counts[codes[i]] += 1
+        origins[f] = origin
+        for cluster in range(k):
+            offsets[cluster, f] = totals[cluster] / counts[cluster]
+    return origins, offsets
+
+
+def _against_overall(
+    rows: pd.DataFrame, origins: np.ndarray, means: np.ndarray, units: str
+) -> np.ndarray:
+    """Compare the clusters' `means` with that of all `rows`, both measured from `origins`."""
+    overall, reach = rows.mean().to_numpy(), rows.abs().max().to_numpy()
     if units == "ratio":
-        is_zero = abs(origin + overall) <= 1e-13 * unit  # a z-score's mean is 0 up to rounding
-        return (origin + means) / (np.nan if is_zero else origin + overall)
-    if units == "z" and unit > 0:
-        return (means - overall) / (unit * (offsets / unit).std(ddof=1))
+        is_zero = np.abs(origins + overall) <= 1e-13 * reach  # as for z-scores, up to rounding
+        return (origins + means) / np.where(is_zero, np.nan, origins + overall)
+    if units == "z":
+        return (means - overall) / np.where(reach > 0, reach * (rows / reach).std(), 1)
     return means - overall

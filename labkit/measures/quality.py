@@ -4,13 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from labkit.compute import in_threads, summing_kernel
 from labkit.inputs import Labels, Table, as_labels, as_matrix, check_count
 from labkit.kmeans import update
 from labkit.kmeans.costs import unit_of
-
-TILE = 512  # distances worked on at once: few enough to stay in the processor's nearest cache
-BLOCK = 128  # rows given to a thread at a time
+from labkit.measures import mean_distances
 
 
 def wcss(X: Table, labels: Labels) -> float:
@@ -69,91 +66,22 @@ def silhouette(X: Table, labels: Labels, metric: str = "euclidean") -> pd.Series
     codes, names = as_labels(labels, X)
     _require_two_clusters(names, "The silhouette")
     if metric == "euclidean":
-        own, nearest = _euclidean_means(rescaled(X)[0], codes)
+        own, nearest = mean_distances.from_rows(rescaled(X)[0], codes)
     else:
         from labkit.dissimilarity import distances
 
-        own, nearest = _stored_means(distances(X, metric), codes)
+        own, nearest = mean_distances.from_distances(distances(X, metric), codes)
     larger = np.maximum(own, nearest)
     defined = (np.bincount(codes)[codes] > 1) & (larger > 0)
     widths = np.divide(nearest - own, larger, out=np.zeros(len(codes)), where=defined)
     return _per_row(widths, X, "silhouette")
 
 
-def _euclidean_means(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """The silhouette's a and b for every row, from the rows themselves."""
-    columns = np.ascontiguousarray(points[np.argsort(codes, kind="stable")].T)
-    edges = np.append(0, np.bincount(codes).cumsum())
-    means = np.empty((2, len(points)))
-
-    def measure(first: int) -> None:
-        rows = slice(first, first + BLOCK)
-        _block_means(points[rows], codes[rows], columns, edges, means[0, rows], means[1, rows])
-
-    in_threads(measure, range(0, len(points), BLOCK), "Silhouette")
-    return means
-
-
-@summing_kernel
-def _block_means(
-    rows: np.ndarray,
-    codes: np.ndarray,
-    columns: np.ndarray,
-    edges: np.ndarray,
-    own: np.ndarray,
-    nearest: np.ndarray,
-) -> None:
-    """Fill `own` and `nearest` for a few rows. Cluster c is `columns[:, edges[c]:edges[c + 1]]`."""
-    squares, totals = np.empty(TILE), np.empty(len(rows))
-    nearest[:] = np.inf
-    for cluster in range(len(edges) - 1):
-        first, last = edges[cluster], edges[cluster + 1]
-        totals[:] = 0.0
-        for start in range(first, last, TILE):
-            tile = squares[: min(TILE, last - start)]
-            for i in range(len(rows)):
-                totals[i] += _sum_of_distances(rows[i], columns, start, tile)
-        for i in range(len(rows)):
-            if codes[i] == cluster:
-                own[i] = totals[i] / max(last - first - 1, 1)
-            else:
-                nearest[i] = min(nearest[i], totals[i] / (last - first))
-
-
-@summing_kernel
-def _sum_of_distances(row: np.ndarray, columns: np.ndarray, start: int, tile: np.ndarray) -> float:
-    """Add up the distances from `row` to `len(tile)` rows of the data, from `start` on."""
-    tile[:] = 0.0
-    for f in range(len(row)):
-        value, others = row[f], columns[f][start:]
-        for j in range(len(tile)):
-            tile[j] += (others[j] - value) ** 2
-    total = 0.0
-    for j in range(len(tile)):
-        total += np.sqrt(tile[j])
-    return total
-
-
-def _stored_means(condensed: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """The silhouette's a and b for every row, from distances in SciPy's order."""
-    n, sizes = len(codes), np.bincount(codes)
-    rows = np.arange(n)
-    offsets = rows * (2 * n - rows - 3) // 2 - 1  # the pair i < j is at offsets[i] + j
-    means = np.empty((2, n))
-    for i, cluster in enumerate(codes):
-        before, after = condensed[offsets[:i] + i], condensed[offsets[i] + rows[i + 1 :]]
-        totals = np.bincount(codes, np.concatenate([before, [0.0], after]))
-        means[:, i] = (
-            totals[cluster] / max(sizes[cluster] - 1, 1),
-            np.delete(totals / sizes, cluster).min(),
-        )
-    return means
-
-
 def rescaled(X: Table) -> tuple[np.ndarray, float]:
     """The rows around 0, in a unit whose squares neither vanish nor overflow, and that unit."""
     values = as_matrix(X)
-    points = values - np.median(values[:: 1 + len(values) // 100], axis=0)
+    sample = np.sort(values[:: 1 + len(values) // 100], axis=0)
+    points = values - sample[len(sample) // 2]  # a middling value, which no outlier can drag
     unit = unit_of(points)
     return points / unit, unit
 

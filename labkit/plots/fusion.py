@@ -11,6 +11,7 @@ from labkit.inputs import Labels, Table
 from labkit.plots.canvas import INK, Plane, add_legend, axes_for, label_ticks
 from labkit.plots.colours import NOISE, Groups
 from labkit.plots.scatter import draw_points
+from labkit.trees import cut
 
 MOST_NAMED_LEAVES = 80
 MOST_TRAIL_STEPS = 60
@@ -43,8 +44,6 @@ def dendrogram(
     legend : bool
     ax : Axes, optional
     """
-    from labkit.trees import cut
-
     is_cut = n_clusters is not None or height is not None
     labels = cut(Z, n_clusters, height) if is_cut else cut(Z, 1)
     Z, n = np.asarray(Z, dtype=float), len(labels)
@@ -75,16 +74,18 @@ def dendrogram(
 
 
 def _branches(Z: np.ndarray, order: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each node but the root, its line up and across to its parent, and its cluster or -1."""
+    """The tree's lines, upright and level, and the cluster that each lies in (-1 if mixed)."""
     children = Z[:, :2].astype(int)
     xs, node_codes = np.argsort(order).tolist(), codes.tolist()
     for left, right in children.tolist():
         xs.append((xs[left] + xs[right]) / 2)
         node_codes.append(node_codes[left] if node_codes[left] == node_codes[right] else -1)
     x, y = np.array(xs), np.append(np.zeros(len(order)), Z[:, 2])
-    child, parent = children.ravel(), len(order) + np.arange(len(Z)).repeat(2)
-    corners = [[x[child], y[child]], [x[child], y[parent]], [x[parent], y[parent]]]
-    return np.transpose(corners, (2, 0, 1)), np.array(node_codes)[child]
+    child, merge = children.ravel(), len(order) + np.arange(len(Z))
+    upright = [[x[child], y[child]], [x[child], y[merge].repeat(2)]]
+    level = [[x[side], y[merge]] for side in children.T]
+    lines = np.concatenate([upright, level], axis=2).transpose(2, 0, 1)
+    return lines, np.array(node_codes)[np.append(child, merge)]
 
 
 def _level_of(heights: np.ndarray, n_clusters: int) -> float | None:
@@ -122,12 +123,14 @@ def convex_path(
     plane, count = Plane(X, x, y), len(path.lambdas)
     if step is not None and step not in range(-count, count):
         raise ValueError(f"step is a position in path.lambdas, 0 to {count - 1}, not {step!r}.")
-    now = count - 1 if step is None else int(step) % count
+    now = int(np.argmax(path.lambdas)) if step is None else int(step) % count
     groups = Groups(path.labels(now), plane.points)
     most = np.clip(MOST_TRAIL_POINTS // len(plane.points), 8, MOST_TRAIL_STEPS)
-    steps = np.union1d(np.linspace(0, count - 1, most).round().astype(int), [now])
+    rising = np.argsort(path.lambdas)
+    spaced = rising[np.linspace(0, count - 1, most).round().astype(int)]
+    steps = sorted({*spaced, now}, key=lambda i: path.lambdas[i])
     places = [plane.points, *(plane.project(path.centroids(i)) for i in steps)]
-    trails, reached = np.stack(places, axis=1), 1 + steps.searchsorted(now)
+    trails, reached = np.stack(places, axis=1), 1 + steps.index(now)
     if len(plane.shown) == 1:
         trails[..., 1] = plane.points[:, 1:]
     ax = axes_for(ax)

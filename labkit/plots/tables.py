@@ -112,4 +112,8 @@ def _fitted(texts: list[str], ax: Axes) -> tuple[list[str], dict[str, Any]]:
     if all(len(word) <= letters for text in texts for word in text.split()):
         lines = ([fill(line, max(letters, 1)) for line in text.splitlines()] for text in texts)
         return ["\n".join(each) for each in lines], {}
-    return [text.replace("\n", ", ") for text in texts], {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    return [text.replace("\n", ", ") for text in texts], {
+        "rotation": 40,
+        "ha": "right",
+        "rotation_mode": "anchor",
+    }

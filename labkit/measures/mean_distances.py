@@ -1,0 +1,99 @@
+"""The silhouette's a and b: a row's mean distance to its own cluster and to the nearest other."""
+
+import numpy as np
+from numpy import ndarray
+
+from labkit.compute import in_threads, progress, stop_if_abandoned, summing_kernel
+
+TILE = 512  # distances worked on at once: few enough to stay in the processor's cache
+BLOCK = 256  # rows given to a thread at a time
+BATCH = 32  # blocks in hand at once, each with a result of up to n numbers
+FEW_TERMS = 1e6  # less work than this is not worth starting threads for
+
+
+def from_rows(points: ndarray, codes: ndarray) -> ndarray:
+    """Find a and b from Euclidean distances, each measured once and none stored.
+
+    The rows are sorted by cluster and taken in blocks. A block is measured against the rows after
+    it, which tells its own rows about later clusters, and those later rows about its cluster.
+    """
+    n, order, sizes = len(codes), np.argsort(codes, kind="stable"), np.bincount(codes)
+    columns, edges = np.ascontiguousarray(points[order].T), np.append(0, sizes.cumsum())
+    blocks = [(c, i) for c in range(len(sizes)) for i in range(edges[c], edges[c + 1], BLOCK)]
+    own, nearest, received = np.zeros(n), np.full(n, np.inf), np.zeros(n)
+
+    def measure(block: tuple[int, int]) -> ndarray:
+        stop_if_abandoned()
+        return _measure_block(columns, edges, *block, own, nearest)
+
+    with progress("Silhouette", len(blocks)) as advance:
+        for start in range(0, len(blocks), BATCH):
+            batch = blocks[start : start + BATCH]
+            few = n * points.size < FEW_TERMS
+            results = list(map(measure, batch)) if few else in_threads(measure, batch, "Silhouette")
+            for (cluster, first), totals in zip(batch, results, strict=True):
+                received += totals
+                if first + BLOCK >= (end := edges[cluster + 1]):  # the cluster's last block
+                    own[edges[cluster] : end] += received[edges[cluster] : end]
+                    nearest[end:] = np.minimum(nearest[end:], received[end:] / sizes[cluster])
+                    received[:] = 0
+            advance(len(batch))
+    means = np.empty((2, n))
+    means[:, order] = own / np.maximum(sizes - 1, 1).repeat(sizes), nearest
+    return means
+
+
+@summing_kernel
+def _measure_block(
+    columns: ndarray, edges: ndarray, cluster: int, first: int, own: ndarray, nearest: ndarray
+) -> ndarray:
+    """Update `own` and `nearest` for one block; return each later row's total distance from it."""
+    last = min(first + BLOCK, edges[cluster + 1])
+    received, totals, squares = np.zeros(len(own)), np.empty(BLOCK), np.empty(TILE)
+    for other in range(cluster, len(edges) - 1):
+        begin, end = max(edges[other], first), edges[other + 1]
+        totals[:] = 0.0
+        for start in range(begin, end, TILE):
+            tile = received[start : min(start + TILE, end)]
+            for i in range(first, last):
+                totals[i - first] += _add_distances(columns, i, start, squares, tile)
+        for i in range(first, last):
+            if other == cluster:
+                own[i] = totals[i - first]
+            else:
+                nearest[i] = min(nearest[i], totals[i - first] / (end - begin))
+    received[first:last] = 0.0  # pairs within the block are already in `own`, both ways
+    return received
+
+
+@summing_kernel
+def _add_distances(columns: ndarray, i: int, start: int, squares: ndarray, tile: ndarray) -> float:
+    """Add to `tile` the distances from row `i` to the rows from `start` on; return their sum."""
+    for j in range(len(tile)):
+        squares[j] = 0.0
+    for f in range(len(columns)):
+        value, others = columns[f, i], columns[f][start:]
+        for j in range(len(tile)):
+            squares[j] += (others[j] - value) ** 2
+    total = 0.0
+    for j in range(len(tile)):
+        distance = np.sqrt(squares[j])
+        tile[j] += distance
+        total += distance
+    return total
+
+
+def from_distances(condensed: ndarray, codes: ndarray) -> ndarray:
+    """Find a and b from stored distances in SciPy's order."""
+    n, sizes = len(codes), np.bincount(codes)
+    rows = np.arange(n)
+    offsets = rows * (2 * n - rows - 3) // 2 - 1  # the pair i < j is at offsets[i] + j
+    means = np.empty((2, n))
+    for i, cluster in enumerate(codes):
+        before, after = condensed[offsets[:i] + i], condensed[offsets[i] + rows[i + 1 :]]
+        totals = np.bincount(codes, np.concatenate([before, [0.0], after]))
+        means[:, i] = (
+            totals[cluster] / max(sizes[cluster] - 1, 1),
+            np.delete(totals / sizes, cluster).min(),
+        )
+    return means
