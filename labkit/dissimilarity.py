@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import squareform
 
 from labkit import gower
 from labkit.compute import in_threads, kernel, require_memory
@@ -83,7 +84,8 @@ def given_distances(X: Table, metric: str) -> np.ndarray | None:
     """Return `X` as floats if it holds distances (condensed or square), and None if it is data."""
     if metric != "precomputed":
         _check_metric(metric)
-    if not isinstance(X, pd.DataFrame | pd.Series) and np.asarray(X, order="K").ndim == 1:
+    shape = X.shape if hasattr(X, "shape") else np.asarray(X, dtype=object).shape
+    if len(shape) == 1 and not isinstance(X, pd.Series):
         return _checked_condensed(np.require(X, np.float64, ["C", "W", "E"]))
     if metric == "precomputed":
         if not _is_distance_table(table := as_matrix(X)):
@@ -92,13 +94,28 @@ def given_distances(X: Table, metric: str) -> np.ndarray | None:
                 "diagonal. Negative values in data are not distances either."
             )
         return table
-    if np.ndim(X) == 2 and len(table := np.asarray(X)) > 2 and _is_distance_table(table):
-        if table.any():
-            raise ValueError(
-                "X looks like a table of distances (square, symmetric, zeros on the diagonal), not "
-                "like data. Pass metric='precomputed'. If it is data, pass labkit.distances(X)."
-            )
+    square = len(shape) == 2 and shape[0] == shape[1] > 2
+    if square and _is_distance_table(table := np.asarray(X)) and table.any():
+        raise ValueError(
+            "X looks like a table of distances (square, symmetric, zeros on the diagonal), not "
+            "like data. Pass metric='precomputed'. If it is data, pass labkit.distances(X)."
+        )
     return None
+
+
+def as_condensed(X: Table, metric: str, given: np.ndarray | None) -> np.ndarray:
+    """Condensed distances: those `given`, or else computed from `X`. Do not write to them."""
+    if given is None:
+        return distances(X, metric)
+    return squareform(given, checks=False) if given.ndim == 2 else given
+
+
+def as_square(given: np.ndarray) -> np.ndarray:
+    """The `given` distances as an n by n table."""
+    if given.ndim == 2:
+        return given
+    require_distances(row_count(given) ** 2, row_count(given))
+    return squareform(given)
 
 
 def _is_distance_table(table: np.ndarray) -> bool:
@@ -160,7 +177,10 @@ def as_points(
         return Points(_standardised_rows(values, factors, X).T.copy(), code)
     if weights is not None:
         values = centred(values) * (np.sqrt(factors) if code <= SQEUCLIDEAN else factors)
-    unit = safe_unit(np.abs(values).max()) if code == EUCLIDEAN else 1.0
+    largest = np.abs(values).max()
+    if largest > (1e150 if code == SQEUCLIDEAN else 1e300):
+        raise ValueError(f"X holds {largest:g}, too large for this metric. Rescale it with zscore.")
+    unit = safe_unit(largest) if code == EUCLIDEAN else 1.0
     return Points(np.divide(values.T, unit, order="C"), code, unit)
 
 
@@ -215,7 +235,7 @@ def row_blocks(n_rows: int, columns: np.ndarray) -> list[tuple[int, int]]:
 
 def _measure(points: Points, out: np.ndarray, n_rows: int, condensed: bool) -> np.ndarray:
     blocks = row_blocks(n_rows, points.columns)
-    in_threads(lambda block: _fill(*points, *block, condensed, out), blocks, "Distances")
+    in_threads(lambda block: _fill(points, *block, condensed, out), blocks, "Distances")
     if points.metric == GOWER and len(out) and np.isnan(out.max()):
         n, first = points.columns.shape[1], out.argmax()
         starts = np.array([row_offset(i, n) if condensed else i * n for i in range(n_rows)])
@@ -235,17 +255,14 @@ def row_offset(i: int, n: int) -> int:
 
 
 @kernel
-def _fill(
-    columns: np.ndarray,
-    metric: int,
-    unit: float,
-    weights: np.ndarray,
-    floors: np.ndarray,
-    first: int,
-    last: int,
-    condensed: bool,
-    out: np.ndarray,
-) -> None:
+def pair_position(i: int, j: int, n: int) -> int:
+    """Where the distance between two different rows is in condensed order."""
+    return row_offset(min(i, j), n) + max(i, j)
+
+
+@kernel
+def _fill(points: Points, first: int, last: int, condensed: bool, out: np.ndarray) -> None:
+    columns, metric, unit, weights, floors = points
     n, width = columns.shape[1], max(256, CACHED_VALUES // len(columns))
     for tile in range(0, n, width):
         stop = min(tile + width, n)

@@ -2,12 +2,20 @@
 
 import numpy as np
 
-from labkit.dissimilarity import as_points, given_distances
+from labkit.compute import progress
+from labkit.dissimilarity import (
+    as_condensed,
+    as_points,
+    as_square,
+    given_distances,
+    require_distances,
+    safe_unit,
+)
 from labkit.inputs import Table
 from labkit.trees.centres import centre_merges
-from labkit.trees.merges import as_linkage_matrix, own_distances
+from labkit.trees.chain import METHODS, chain_merges
+from labkit.trees.merges import as_linkage_matrix
 from labkit.trees.spanning import spanning_merges
-from labkit.trees.stored import METHODS, stored_merges
 
 
 def linkage(X: Table, method: str, metric: str = "euclidean") -> np.ndarray:
@@ -39,12 +47,35 @@ def linkage(X: Table, method: str, metric: str = "euclidean") -> np.ndarray:
             f"{method.title()} linkage measures between the means of clusters, which makes sense "
             f"only for Euclidean distance. With metric={metric!r}, use 'average' or 'complete'."
         )
-    if given is None and method == "single" and metric != "gower":
-        return as_linkage_matrix(spanning_merges(as_points(X, metric)), sort=True)
     if given is None and uses_means:
         merges = centre_merges(as_points(X, metric), ward=method == "ward")
+        if method == "ward":  # among ties, rounding must not look like an inversion
+            merges[:, 2] = np.maximum.accumulate(merges[:, 2])
+    elif given is not None and method == "centroid":
+        merges = _centroid_merges(as_square(given))
+    elif given is not None or metric == "gower":
+        merges = chain_merges(as_condensed(X, metric, given), METHODS.index(method))
+    elif method == "single":
+        merges = spanning_merges(as_points(X, metric))
     else:
-        merges = stored_merges(own_distances(X, metric, given), METHODS.index(method))
-    if method != "centroid":  # among ties, rounding must not look like an inversion
-        merges[:, 2] = np.maximum.accumulate(merges[:, 2])
-    return as_linkage_matrix(merges, sort=False)
+        merges = chain_merges(as_points(X, metric), METHODS.index(method))
+    return as_linkage_matrix(merges, sort=method != "centroid")
+
+
+def _centroid_merges(table: np.ndarray) -> np.ndarray:
+    """Centroid linkage from distances alone. A gap is a lower bound until it is looked at again."""
+    n, unit = len(table), safe_unit(table.max())
+    require_distances(2 * n * n, n)
+    D, size, gap, merges = (table / unit) ** 2, np.ones(n), np.zeros(n), np.empty((n - 1, 3))
+    np.fill_diagonal(D, np.inf)
+    with progress("Linkage", n - 1) as advance:
+        for step in range(n - 1):
+            while D[(a := gap.argmin()), (b := D[a].argmin())] > gap[a]:
+                gap[a] = D[a, b]
+            merges[step] = a, b, np.sqrt(D[a, b]) * unit
+            share = size[a] / (size[a] + size[b])
+            D[b] = D[:, b] = share * D[a] + (1 - share) * (D[b] - share * D[a, b])
+            D[:, a] = gap[a] = np.inf
+            size[b], gap[b] = size[a] + size[b], 0.0
+            advance(1)
+    return merges

@@ -3,7 +3,13 @@
 Clusters stand in order of age, and each remembers the nearest of those before it and the gap to
 it. If that one has since been merged away, the gap is still a lower bound, so the search is
 repeated only when that gap becomes the smallest of all.
+
+A search runs in single precision, at twice the speed, and then measures exactly every cluster that
+rounding could have put out of first place.
 """
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,21 +17,38 @@ from labkit.compute import in_threads, kernel, progress
 from labkit.dissimilarity import CACHED_VALUES, SQEUCLIDEAN, Points, centred, row_blocks, sums_from
 from labkit.trees.merges import argmin
 
+SHRINK = 2.0**-365  # takes the values of `Points` into the range of single precision
+ROUNDING = 2.0**-22
+
+
+class Clusters(NamedTuple):
+    """One entry per cluster, oldest first. A cluster that is gone has an infinite rough centre."""
+
+    rows: np.ndarray  # one row of each cluster
+    size: np.ndarray
+    nearest: np.ndarray
+    gap: np.ndarray  # squared
+    rough: np.ndarray  # centres in single precision, transposed
+    centres: np.ndarray  # looked up by `rows`
+
 
 def centre_merges(points: Points, ward: bool) -> np.ndarray:
     """Merge the two closest clusters until one is left."""
-    d, n = points.columns.shape
-    room = n + n // 16 + 16
-    centres, size, rows = np.empty((d, room)), np.ones(room), np.arange(room)
-    nearest, gap = np.zeros(room, np.int64), np.full(room, np.inf)
-    centres[:, :n] = centred(points.columns.T).T
-    blocks = row_blocks(n, centres)
-    in_threads(lambda block: _first_search(centres, nearest, gap, *block), blocks, "Neighbours")
+    centres = np.ascontiguousarray(centred(points.columns.T))
+    (n, d), room = centres.shape, len(centres) * 9 // 8 + 32
+    rows, rough = np.zeros(room, np.int64), np.empty((d, room), np.float32)
+    # Rows in the middle are nearest to many and merge early. Put last, they outdate few gaps.
+    outward = points.columns - points.columns.mean(axis=1, keepdims=True)
+    rows[:n] = np.argsort(-np.square(outward).sum(axis=0), kind="stable")
+    rough[:, :n] = centres[rows[:n]].T * SHRINK
+    size, nearest, gap = np.ones(room, np.float32), np.zeros_like(rows), np.full(room, np.inf)
+    clusters = Clusters(rows, size, nearest, gap, rough, centres)
+    in_threads(lambda block: _first_search(clusters, *block), row_blocks(n, rough), "Neighbours")
     merges, done = np.empty((n - 1, 3)), 0
     with progress("Linkage", n - 1) as advance:
         while done < n - 1:
-            batch = merges[done : done + min((n - done) // 16 + 16, 10**9 // centres.size + 1)]
-            _merge(centres, size, rows, nearest, gap, ward, n - done, batch)
+            batch = merges[done : done + min((n - done) // 8 + 32, 10**9 // rough.size + 1)]
+            _merge(clusters, ward, n - done, batch)
             done += len(batch)
             advance(len(batch))
     merges[:, 2] = np.sqrt(merges[:, 2]) * points.unit
@@ -33,81 +56,78 @@ def centre_merges(points: Points, ward: bool) -> np.ndarray:
 
 
 @kernel
-def _first_search(
-    centres: np.ndarray, nearest: np.ndarray, gap: np.ndarray, first: int, last: int
-) -> None:
-    width = max(256, CACHED_VALUES // len(centres))
-    squares = np.empty(width)
+def _first_search(clusters: Clusters, first: int, last: int) -> None:
+    width = max(256, 2 * CACHED_VALUES // len(clusters.rough))
+    squares = np.empty(width, np.float32)
     for start in range(0, last, width):
         for i in range(max(first, start + 1), last):
-            part = squares[: min(width, i - start)]
-            sums_from(centres, i, start, SQEUCLIDEAN, part)
-            j = argmin(part)
-            if part[j] < gap[i]:
-                nearest[i], gap[i] = start + j, part[j]
+            _search(clusters, np.bool_(False), i, start, squares[: min(width, i - start)])
 
 
 @kernel
-def _merge(
-    centres: np.ndarray,
-    size: np.ndarray,
-    rows: np.ndarray,
-    nearest: np.ndarray,
-    gap: np.ndarray,
-    ward: bool,
-    count: int,
-    merges: np.ndarray,
-) -> None:
-    """Fill `merges`, starting from `count` clusters. One that is gone has an infinite centre."""
-    squares = np.empty(len(gap))
+def _merge(clusters: Clusters, ward: bool, count: int, merges: np.ndarray) -> None:
+    """Fill `merges`, starting from `count` clusters."""
+    rows, size, nearest, gap, rough, centres = clusters
+    squares, start = np.empty(len(gap), np.float32), np.int64(0)
     for step in range(len(merges)):
         new = count + step
-        a = argmin(gap[:new])
-        while nearest[a] < 0 or centres[0, nearest[a]] == np.inf:
-            nearest[a], gap[a] = _search(centres, size, ward, a, squares[:a])
-            a = argmin(gap[:new])
+        a = argmin(gap[:new].view(np.int64))
+        while nearest[a] < 0 or rough[0, nearest[a]] == np.inf:
+            gap[a] = np.inf
+            _search(clusters, ward, a, start, squares[:a])
+            a = argmin(gap[:new].view(np.int64))
         b = nearest[a]
         merges[step, 0], merges[step, 1], merges[step, 2] = rows[a], rows[b], gap[a]
         rows[new], size[new] = rows[a], size[a] + size[b]
-        for c in range(len(centres)):
-            centres[c, new] = centres[c, a] + (centres[c, b] - centres[c, a]) * size[b] / size[new]
-        centres[0, a] = centres[0, b] = gap[a] = gap[b] = np.inf
-        nearest[new], gap[new] = _search(centres, size, ward, new, squares[:new])
-    _close_ranks(centres, size, rows, nearest, gap, count + len(merges))
+        for c in range(len(rough)):
+            centres[rows[a], c] += (centres[rows[b], c] - centres[rows[a], c]) * size[b] / size[new]
+            rough[c, new] = centres[rows[a], c] * SHRINK
+        rough[0, a] = rough[0, b] = gap[a] = gap[b] = gap[new] = np.inf
+        _search(clusters, ward, new, start, squares[:new])
+    _close_ranks(clusters, count + len(merges))
 
 
 @kernel
-def _search(
-    centres: np.ndarray, size: np.ndarray, ward: bool, i: int, squares: np.ndarray
-) -> tuple[int, float]:
-    if i == 0:
-        return 0, np.inf
-    sums_from(centres, i, 0, SQEUCLIDEAN, squares)
-    if ward:
-        own = size[i]
-        for j in range(i):
-            squares[j] *= 2 * own * size[j] / (own + size[j])
-    j = argmin(squares)
-    return j, squares[j]
+def _search(clusters: Clusters, ward: bool, i: int, start: int, squares: np.ndarray) -> None:
+    """Lower the gap of cluster i if one of those from `start` on is nearer."""
+    rows, size, nearest, gap, rough, centres = clusters
+    if len(squares) == 0:
+        return
+    sums_from(rough, i, start, SQEUCLIDEAN, squares)
+    own, length = size[i], 0.0
+    for j in range(len(squares) if ward else 0):
+        squares[j] *= (own + own) * size[j] / (own + size[j])
+    first = argmin(squares.view(np.int32))
+    if squares[first] == np.inf:
+        return
+    for c in range(len(rough)):
+        length += rough[c, i] ** 2
+    error = (ROUNDING * math.sqrt(length) + 1e-18) * math.sqrt(2 * own)
+    limit = np.float32((math.sqrt(squares[first]) + 2 * error) ** 2 * (1 + ROUNDING * (c + 9)))
+    rivals = np.int32(0)
+    for j in range(len(squares)):
+        rivals = np.int32(rivals + (squares[j] <= limit))
+    for j in range(first, first + 1) if rivals == 1 else range(len(squares)):
+        if squares[j] <= limit and gap[i] > 0:
+            exact, other = 0.0, np.float64(size[start + j])
+            for c in range(len(rough)):
+                exact += (centres[rows[i], c] - centres[rows[start + j], c]) ** 2
+            exact *= 2 * other * own / (other + own) if ward else 1.0
+            if exact < gap[i]:
+                nearest[i], gap[i] = start + j, exact
 
 
 @kernel
-def _close_ranks(
-    centres: np.ndarray,
-    size: np.ndarray,
-    rows: np.ndarray,
-    nearest: np.ndarray,
-    gap: np.ndarray,
-    used: int,
-) -> None:
+def _close_ranks(clusters: Clusters, used: int) -> None:
     """Move the remaining clusters to the front, so that searches skip those that are gone."""
-    place, kept, count = np.full(used + 1, -1), np.empty(used, np.int64), 0
+    rows, size, nearest, gap, rough, _ = clusters
+    place, kept, count = np.full(used + 1, -1), np.empty(used, np.uint64), 0
     for i in range(used):
-        if centres[0, i] < np.inf:
+        if rough[0, i] < np.inf:
             place[i], kept[count] = count, i
             size[count], rows[count], gap[count] = size[i], rows[i], gap[i]
             nearest[count] = place[nearest[i]]
             count += 1
-    for c in range(len(centres)):
+    for c in range(len(rough)):
         for i in range(count):
-            centres[c, i] = centres[c, kept[i]]
+            rough[c, i] = rough[c, kept[i]]

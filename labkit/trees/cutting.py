@@ -44,7 +44,7 @@ def _read_tree(Z: Table) -> tuple[np.ndarray, np.ndarray]:
     if tree.ndim == 2 and tree.shape[1] == 4 and tree.dtype.kind in "iuf":
         children, heights, m = tree[:, :2], tree[:, 2], len(tree)
         each_used_once = np.array_equal(np.sort(children, axis=None), np.arange(2 * m))
-        made_earlier = (children.T <= m + np.arange(m)).all()
+        made_earlier = (m + np.arange(m) >= children.T).all()
         if each_used_once and made_earlier and (heights >= 0).all():
             return children.astype(np.int64), heights
     raise ValueError("Z is not a tree. Pass the result of labkit.linkage or labkit.divisive.")

@@ -3,9 +3,9 @@
 import numpy as np
 
 from labkit.compute import kernel, progress
-from labkit.dissimilarity import given_distances, row_count, row_offset
+from labkit.dissimilarity import as_condensed, given_distances, pair_position, row_count, row_offset
 from labkit.inputs import Table
-from labkit.trees.merges import as_linkage_matrix, own_distances
+from labkit.trees.merges import as_linkage_matrix
 
 
 def divisive(X: Table, metric: str = "euclidean") -> np.ndarray:
@@ -24,7 +24,7 @@ def divisive(X: Table, metric: str = "euclidean") -> np.ndarray:
     ndarray of shape (n - 1, 4)
         A matrix like that of `linkage`. A height is the diameter of the cluster that was split.
     """
-    D = own_distances(X, metric, given_distances(X, metric))
+    D = as_condensed(X, metric, given_distances(X, metric))
     n = row_count(D)
     waiting, splits = [np.arange(n)], []
     with progress("Splits", n - 1) as advance:
@@ -53,7 +53,7 @@ def _split(D: np.ndarray, n: int, members: np.ndarray) -> tuple[np.ndarray, floa
         mover, keenest = -1, 0.0
         for i in range(m if gone < m - 1 else 0):
             if not leaves[i]:
-                to_splinter[i] += D[row_offset(min(row, members[i]), n) + max(row, members[i])]
+                to_splinter[i] += D[pair_position(row, members[i], n)]
                 pull = (to_all[i] - to_splinter[i]) / (m - gone - 1) - to_splinter[i] / gone
                 if pull > keenest:
                     mover, keenest = i, pull

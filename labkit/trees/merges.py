@@ -1,22 +1,10 @@
-"""What the tree builders share. Each records a merge as (a row of one side, of the other, height)."""
+"""What the tree builders share. A merge is recorded as a row of each side, and the height."""
 
 import numpy as np
-from scipy.spatial.distance import squareform
 
 from labkit.compute import kernel
-from labkit.dissimilarity import distances, require_distances
-from labkit.inputs import Table
 
 BLOCK = 128
-
-
-def own_distances(X: Table, metric: str, given: np.ndarray | None) -> np.ndarray:
-    """Condensed distances that the caller may overwrite: a copy of those given, or from `X`."""
-    if given is None:
-        return distances(X, metric)
-    n = len(given) if given.ndim == 2 else int(np.sqrt(2 * len(given))) + 1
-    require_distances(n * (n - 1) // 2, n)
-    return squareform(given, checks=False) if given.ndim == 2 else given.copy()
 
 
 def as_linkage_matrix(merges: np.ndarray, sort: bool) -> np.ndarray:
@@ -25,8 +13,6 @@ def as_linkage_matrix(merges: np.ndarray, sort: bool) -> np.ndarray:
         raise ValueError("A tree needs at least 2 rows, and X has 1.")
     if sort:
         merges = merges[np.argsort(merges[:, 2], kind="stable")]
-    if not np.isfinite(merges[:, 2]).all():
-        raise ValueError("The distances are too large to compute. Rescale X, as with zscore.")
     return _number_clusters(merges)
 
 
@@ -51,12 +37,11 @@ def _root(parent: np.ndarray, node: int) -> int:
 
 
 @kernel
-def argmin(values: np.ndarray) -> int:
-    """The position of the first smallest of some floats, none of them negative.
+def argmin(bits: np.ndarray) -> int:
+    """The position of the first smallest of some distances, passed as a view of integers.
 
-    Such floats sort as their bits do, and the processor compares several integers at once.
+    Floats that are not negative sort as their bits do, and integers are compared several at once.
     """
-    bits = values.view(np.int64)
     least, position = bits[0], 0
     for start in range(0, len(bits), BLOCK):
         lowest = least

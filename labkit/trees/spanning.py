@@ -37,7 +37,7 @@ def _grow(
         for j in range(newest):
             nearest[j] = joined if sums[j] < gap[j] else nearest[j]
             gap[j] = min(sums[j], gap[j])
-        a, b = argmin(gap[:newest]), newest - 1
+        a, b = argmin(gap[:newest].view(np.int64)), newest - 1
         rows[a], rows[b] = rows[b], rows[a]
         nearest[a], nearest[b] = nearest[b], nearest[a]
         gap[a], gap[b] = gap[b], gap[a]
