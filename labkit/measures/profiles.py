@@ -27,7 +27,7 @@ def profile(frame: Table, labels: Labels, units: str = "original") -> pd.DataFra
         raise ValueError(f"units must be 'original', 'difference', 'ratio' or 'z', not {units!r}.")
     numbers = numeric_columns(frame)
     codes, names = as_labels(labels, frame)
-    columns = np.require(numbers.to_numpy(np.float64, na_value=np.nan).T, requirements="CW")
+    columns = np.require(numbers.to_numpy(np.float64, na_value=np.nan).T, None, ["C", "W"])
     origins, offsets = _mean_offsets(columns, codes, len(names))
     if not np.isfinite(offsets).all():
         as_matrix(numbers.astype(float).fillna(0))  # names the first infinite value, if any

@@ -83,7 +83,8 @@ class Plane:
         if (x is None) != (y is None):
             raise ValueError("Name both x and y, or neither to see the principal components.")
         frame = as_frame(X)
-        self.columns, self.pca = frame.columns, None
+        self.columns = frame.columns
+        self.pca: tuple[np.ndarray, np.ndarray] | None = None  # the mean and the directions
         self.shown = list(frame.columns) if x is None else [x, y]
         values = as_matrix(frame if x is None else pick_columns(frame, self.shown))
         self.titles = [column_title(name) for name in self.shown]

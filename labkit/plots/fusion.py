@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import leaves_list
 from labkit.inputs import Labels, Table
 from labkit.plots.canvas import INK, Plane, add_legend, axes_for, label_ticks
 from labkit.plots.colours import NOISE, Groups
-from labkit.plots.scatter import draw_points
+from labkit.plots.scatter import draw_centres, draw_points
 from labkit.trees import cut
 
 MOST_NAMED_LEAVES = 80
@@ -141,8 +141,7 @@ def convex_path(
     firsts = np.unique(groups.codes, return_index=True)[1]
     fused = np.bincount(groups.codes) > 1
     colours = np.array([NOISE] * len(firsts) if step is None else groups.colours)[fused]
-    centroids = trails[firsts[fused], reached]
-    ax.scatter(*centroids.T, s=70, c=colours, marker="X", edgecolors=INK, lw=0.9, zorder=3)
+    draw_centres(ax, trails[firsts[fused], reached], colours, size=80)
     if step is not None:
         clusters = f"{len(firsts):,} cluster{'s' * (len(firsts) > 1)}"
         ax.set_title(f"λ = {path.lambdas[now]:.3g}: {clusters}", size="medium")

@@ -53,7 +53,7 @@ def clusters(
     ax = axes_for(ax)
     draw_points(ax, plane.points, groups)
     if marks is not None:
-        ax.scatter(*marks[0].T, s=150, c=marks[1], marker="X", edgecolors=INK, lw=1.2, zorder=3)
+        draw_centres(ax, *marks)
     if groups and legend:
         add_legend(ax, groups, **placement)
     plane.label(ax)
@@ -73,13 +73,20 @@ def _centres(centres: Any, plane: Plane, groups: Groups | None) -> tuple[np.ndar
     return update(plane.points, groups.codes)[kept], np.array(groups.colours)[kept]
 
 
+def draw_centres(ax: Axes, points: np.ndarray, colours: np.ndarray, size: float = 150) -> None:
+    """Mark centres with outlined crosses, above everything else."""
+    x, y = points.T
+    ax.scatter(x, y, s=size, c=colours, marker="X", edgecolors=INK, lw=1.1, zorder=3)
+
+
 def draw_points(ax: Axes, points: np.ndarray, groups: Groups | None, scale: float = 1) -> None:
     """Scatter the points: the more there are, the smaller and fainter."""
     size = scale * np.clip(450 / np.sqrt(len(points)), 4, 42)
     alpha = np.interp(len(points), [200, 2000, 20000], [0.9, 0.7, 0.45])
     layers: Any = groups.by_style() if groups else {(UNLABELLED, "o"): slice(None)}
     for (colour, marker), rows in layers.items():
-        ax.scatter(*points[rows].T, s=size, color=colour, marker=marker, alpha=alpha, lw=0)
+        x, y = points[rows].T
+        ax.scatter(x, y, s=size, color=colour, marker=marker, alpha=alpha, lw=0)
 
 
 def pairs(
@@ -105,7 +112,7 @@ def pairs(
     groups = None if labels is None else Groups(labels, X)
     figure = figure or new_figure((1.5 * side + 1.6, 1.5 * side + 1.2))
     grid, axes = figure.add_gridspec(side, side), np.full((side, side), None)
-    for row, column in zip(*np.tril_indices(side), strict=True):
+    for row, column in np.transpose(np.tril_indices(side)).tolist():
         ax = axes[row, column] = axes_for(
             figure.add_subplot(grid[row, column], sharex=axes[column, column])
         )

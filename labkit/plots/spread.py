@@ -46,8 +46,8 @@ def silhouette(X: Table, labels: Labels, *, ax: Axes | None = None) -> Axes:
         shown = np.append(bars[edges[:-2]], [bars[-1]] * 2)
         ax.fill_betweenx(top + edges, shown, step="post", color=groups.colours[code], lw=0)
     mean = ax.axvline(widths.mean(), color=INK, ls="--", lw=1)
-    ax.legend([mean], [f"mean {widths.mean():.2f}"], loc="lower right", fontsize="small")
-    ax.get_legend().get_frame().set_edgecolor(FAINT)  # type: ignore[union-attr]
+    key = f"mean {widths.mean():.2f}"
+    ax.legend([mean], [key], loc="lower right", fontsize="small", edgecolor=FAINT)
     label_ticks(ax.yaxis, tops + sizes / 2, groups.texts, most=20)
     ax.set(xlabel="Silhouette", ylabel=literal(groups.title))
     ax.set(xlim=(min(widths.min(), 0) - 0.05, 1), ylim=(tops[-1] + sizes[-1] + space, 0))
@@ -106,9 +106,10 @@ def distributions(
     down = -(-len(names) // across)
     panel = min(0.75 + 0.27 * len(Groups(labels, frame).names), 4)
     figure = figure or new_figure((1 + 2.7 * across, down * panel + 0.2))
-    for place, name in enumerate(names):
-        ax = distribution(frame, labels, name, ax=figure.add_subplot(down, across, place + 1))
+    axes = [figure.add_subplot(down, across, place + 1) for place in range(len(names))]
+    for place, ax in enumerate(axes):
+        distribution(frame, labels, names[place], ax=ax)
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
         if place % across:
             ax.set(ylabel="", yticks=[])
-    return np.array(figure.axes[-len(names) :])
+    return np.array(axes)

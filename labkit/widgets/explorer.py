@@ -119,8 +119,10 @@ class Explorer:
         """The live view: an ipywidgets box of the controls, the image and the caption."""
         import ipywidgets
 
-        image = ipywidgets.Image(format="png", tooltip=self.alt, layout={"max_width": "100%"})
+        image = ipywidgets.Image(format="png", layout={"max_width": "100%"})
         caption = ipywidgets.HTML()
+        # An Image has no alt text, and a tooltip stops JupyterLab from drawing it.
+        alt = f'<span role="img" aria-label="{html.escape(self.alt)}"></span>'
 
         def redraw(_change: Any = None) -> None:
             try:
@@ -129,7 +131,7 @@ class Explorer:
                 # JupyterLab hides a callback's traceback, which would leave a stale picture.
                 caption.value = html.escape(f"This setting could not be drawn: {error}")
                 raise
-            image.value, caption.value = frame.image, html.escape(frame.caption)
+            image.value, caption.value = frame.image, alt + html.escape(frame.caption)
 
         redraw()
         for control in self.inputs.values():
@@ -149,12 +151,13 @@ def _input_for(control: Control) -> Any:
     import ipywidgets
 
     is_slider = isinstance(control, Slider)
+    width = f"calc({len(control.label)}ch + 20em)" if is_slider else "max-content"
     return (ipywidgets.SelectionSlider if is_slider else ipywidgets.Dropdown)(
         options=list(zip(control.texts, control.values, strict=True)),
         index=control.position(control.default),
         description=control.label,
         style={"description_width": "initial"},
-        layout={"width": "26em" if is_slider else "max-content", "margin": "2px 1.5em 2px 2px"},
+        layout={"width": width, "max_width": "100%", "margin": "2px 1.5em 2px 2px"},
     )
 
 

@@ -48,7 +48,7 @@ def test_moving_a_control_shows_that_frame_and_its_caption_as_text(explorer):
     assert bytes(image.value) == explorer.frame().image
     slider.value, choice.value = 10, "b"
     assert bytes(image.value) == explorer.frame(size=10, word="b").image
-    assert caption.value == "&lt;b&gt; at 0"
+    assert caption.value.endswith('aria-label="A letter"></span>&lt;b&gt; at 0')
 
 
 def test_a_failed_drawing_is_reported_under_the_figure(explorer):
