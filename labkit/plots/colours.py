@@ -21,7 +21,7 @@ PALETTE = (
 )
 """Ten colours from two colour-blind-safe sets. Later clusters take tints and other markers."""
 
-NOISE = "#b3b3b3"
+NOISE = "#c2c2c2"
 
 _ROUNDS = [("o", 0.0, 1.0), ("^", 0.45, 1.0), ("s", 0.4, 0.0)]  # marker, share of tint, the tint
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 DPI = 110
@@ -103,10 +104,11 @@ class Explorer:
 
     def _render(self, *positions: int) -> Frame:
         values = {c.name: c.values[i] for c, i in zip(self.controls, positions, strict=True)}
-        figure = Figure(figsize=self.figsize, dpi=DPI, layout="constrained")
+        figure = Figure(figsize=self.figsize, dpi=DPI, layout="constrained", facecolor="white")
+        canvas = FigureCanvasAgg(figure)
         caption = self.draw(figure, **values)
         image = io.BytesIO()
-        figure.savefig(image, format="png", dpi=DPI, facecolor="white", metadata={"Software": None})
+        canvas.print_png(image, metadata={"Software": None})  # savefig would draw twice
         return Frame(image.getvalue(), caption if isinstance(caption, str) else "")
 
     @cached_property
