@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import squareform
 
 from labkit import gower
 from labkit.compute import in_threads, kernel, require_memory
@@ -80,76 +79,13 @@ def require_distances(count: int, n: int) -> None:
     )
 
 
-def given_distances(X: Table, metric: str) -> np.ndarray | None:
-    """Return `X` as floats if it holds distances (condensed or square), and None if it is data."""
-    if metric != "precomputed":
-        _check_metric(metric)
-    shape = X.shape if hasattr(X, "shape") else np.asarray(X, dtype=object).shape
-    if len(shape) == 1 and not isinstance(X, pd.Series):
-        return _checked_condensed(np.require(X, np.float64, ["C", "W", "E"]))
-    if metric == "precomputed":
-        if not _is_distance_table(table := as_matrix(X)):
-            raise ValueError(
-                "With metric='precomputed', X must be a square, symmetric table with zeros on its "
-                "diagonal. Negative values in data are not distances either."
-            )
-        return table
-    square = len(shape) == 2 and shape[0] == shape[1] > 2
-    if square and _is_distance_table(table := np.asarray(X)) and table.any():
-        raise ValueError(
-            "X looks like a table of distances (square, symmetric, zeros on the diagonal), not "
-            "like data. Pass metric='precomputed'. If it is data, pass labkit.distances(X)."
-        )
-    return None
-
-
-def as_condensed(X: Table, metric: str, given: np.ndarray | None) -> np.ndarray:
-    """Condensed distances: those `given`, or else computed from `X`. Do not write to them."""
-    if given is None:
-        return distances(X, metric)
-    return squareform(given, checks=False) if given.ndim == 2 else given
-
-
-def as_square(given: np.ndarray) -> np.ndarray:
-    """The `given` distances as an n by n table."""
-    if given.ndim == 2:
-        return given
-    require_distances(row_count(given) ** 2, row_count(given))
-    return squareform(given)
-
-
-def _is_distance_table(table: np.ndarray) -> bool:
-    if table.dtype.kind not in "iuf" or len(table) != table.shape[1] or table.min() < 0:
-        return False
-    slack = 1e-7 * table.max()
-    return table.diagonal().max() <= slack and all(
-        (abs(table[i : i + 64, i:] - table[i:, i : i + 64].T.astype(float)) <= slack).all()
-        for i in range(0, len(table), 64)
-    )
-
-
-def _checked_condensed(values: np.ndarray) -> np.ndarray:
-    n = row_count(values)
-    if n < 2 or n * (n - 1) // 2 != len(values):
-        raise ValueError(
-            f"X is a flat list of {len(values):,} values, which cannot be the distances between "
-            "all pairs of rows. Reshape your data: for one variable use array.reshape(-1, 1)."
-        )
-    if not (values.min() >= 0 and values.max() < np.inf):
-        first = np.argmin((values >= 0) & (values < np.inf))
-        raise ValueError(
-            f"A flat X is read as distances, but value {first} is {values[first]}: a distance is "
-            "never negative, missing or infinite. For one variable use array.reshape(-1, 1)."
-        )
-    return values
-
-
 def row_count(condensed: np.ndarray) -> int:
     """The number of rows that have this many pairs."""
     return math.isqrt(2 * len(condensed)) + 1
 
 
-def _check_metric(metric: str) -> int:
+def metric_code(metric: str) -> int:
+    """The number by which the kernels know a metric."""
     if metric not in METRICS:
         raise ValueError(f"There is no metric {metric!r}. Choose from {', '.join(METRICS)}.")
     return METRICS.index(metric)
@@ -163,7 +99,7 @@ def as_points(
     known: Table = None,
 ) -> Points:
     """Check `X` and make it ready for the kernels. Gower takes its ranges from `known`, or `X`."""
-    code = _check_metric(metric)
+    code = metric_code(metric)
     if code == GOWER:
         frame = gower.as_frame(X)
         columns = gower.encode(frame, frame if known is None else known)

@@ -4,22 +4,17 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import squareform
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from labkit.compute import kernel, progress
-from labkit.dissimilarity import (
-    as_points,
-    distance_table,
-    given_distances,
-    require_distances,
-    row_count,
-)
+from labkit.dissimilarity import as_points, distance_table
 from labkit.gower import as_frame
-from labkit.inputs import Table, as_matrix, check_count
+from labkit.inputs import Table, as_generator, as_matrix, check_count
+from labkit.precomputed import as_square, checked_distances, refuse_distance_table
 
-ROUNDING = 1e-11  # savings closer than this share of the cost may be equal
+DRIFT = 1e-11  # running totals closer than this share of the cost are added up afresh
+LEAST_SAVING = 16 * np.finfo(float).eps  # as a share of the cost
 
 
 class KMedoids(ClusterMixin, BaseEstimator):
@@ -67,18 +62,17 @@ class KMedoids(ClusterMixin, BaseEstimator):
         """Find the medoids of `X`."""
         k, n_init = check_count(self.n_clusters, "n_clusters"), check_count(self.n_init, "n_init")
         if self.metric == "precomputed":
-            rows = D = _square(given_distances(X, self.metric))
+            rows = D = as_square(checked_distances(X))
         else:
             rows = self._rows(X)
-            given_distances(rows, self.metric)
+            refuse_distance_table(rows)
             D = distance_table(as_points(rows, self.metric), len(rows))
         validate_data(self, X if isinstance(X, pd.DataFrame) else rows, skip_check_array=True)
         starts = [_build(D, k)]
-        if n_init > 1:
-            seed = self.random_state
-            rng = np.random.default_rng(np.random.randint(2**31) if seed is None else seed)
+        if n_init > 1 and k > 1:
+            rng = as_generator(self.random_state)
             starts += [rng.choice(len(D), k, replace=False) for _ in range(n_init - 1)]
-        results = [_swap(D, start) for start in starts]
+        results = [_swap(D, start) for start in starts] if k > 1 else starts
         medoids = min(results, key=lambda found: D[found].min(axis=0).sum())
         self.medoid_indices_, self.labels_ = medoids, D[medoids].argmin(axis=0)
         self.labels_[medoids] = np.arange(k)
@@ -115,47 +109,42 @@ class KMedoids(ClusterMixin, BaseEstimator):
         return tags
 
 
-def _square(given: Any) -> np.ndarray:
-    if given.ndim == 2:
-        return given
-    require_distances(row_count(given) ** 2, row_count(given))
-    return squareform(given)
-
-
 def _build(D: np.ndarray, k: int) -> np.ndarray:
     """Add, k times, the row that lowers the cost most."""
-    n, medoids = len(D), []
-    totals = D.sum(axis=1)
-    tied = np.flatnonzero(totals <= totals.min() * (1 + ROUNDING))
-    gap, saving = np.zeros(n), np.zeros(n)
-    far = np.full(n, 1.1 * D.max() + 1)
+    n, medoids = len(D), np.empty(min(k, len(D)), np.int64)
+    saving = -D.sum(axis=1)
+    slack, gap = -DRIFT * saving.max(), np.full(n, 1.1 * D.max() + 1)  # R's start: beyond any row
     with progress("Choosing medoids", k) as advance:
-        while len(medoids) < k:
-            if medoids and not gap.any():
+        for count in range(k):
+            if not gap.any():
                 raise ValueError(
-                    f"n_clusters={k} is more than the {len(medoids):,} distinct row(s) of X "
-                    f"(n_samples={n}). Ask for at most {len(medoids):,}."
+                    f"n_clusters={k} is more than the {count:,} distinct row(s) of X "
+                    f"(n_samples={n}). Ask for at most {count:,}."
                 )
-            before = gap if medoids else far
-            if medoids:
-                saving[medoids] = -np.inf
-                tied = np.flatnonzero(saving >= saving.max() - ROUNDING * totals.min())
-            best = max(tied, key=lambda row: (_saving(before, np.minimum(before, D[row])), row))
-            closer = np.minimum(before, D[best])
-            _update_savings(D, gap, closer, saving)
-            gap = closer
-            medoids.append(best)
+            close = np.flatnonzero(saving >= saving.max() - slack)[::-1]
+            best = medoids[count] = max(close, key=lambda row: _saving(gap, gap, D[row]))
+            closer = np.minimum(gap, D[best])
+            if count == 0:
+                gap, saving = np.zeros(n), np.zeros(n)
+            if count < k - 1:
+                _update_savings(D, gap, closer, saving)
+            gap, saving[best] = closer, -np.inf
             advance(1)
-    return np.array(medoids)
+    return medoids
 
 
-def _saving(before: np.ndarray, after: np.ndarray) -> float:
-    """Add up in row order, as R does, so that even rounding breaks a tie the same way."""
-    return (before - after).cumsum()[-1]
+@kernel
+def _saving(before: np.ndarray, without: np.ndarray, offered: np.ndarray) -> float:
+    """The fall in cost, added up in R's order so that even rounding breaks a tie the same way."""
+    total = 0.0
+    for i in range(len(before)):
+        total += before[i] - min(without[i], offered[i])
+    return total
 
 
 @kernel
 def _update_savings(D: np.ndarray, old: np.ndarray, new: np.ndarray, saving: np.ndarray) -> None:
+    """Keep `saving[j]`, the gain from adding row j, right as gaps go from `old` to `new`."""
     for i in range(len(D)):
         was, now = old[i], new[i]
         if was != now:
@@ -166,29 +155,25 @@ def _update_savings(D: np.ndarray, old: np.ndarray, new: np.ndarray, saving: np.
 def _swap(D: np.ndarray, medoids: np.ndarray) -> np.ndarray:
     """Make the best exchange of a medoid for another row, until none lowers the cost."""
     n, k = len(D), len(medoids)
-    if k == 1:
-        return _build(D, 1)
     saving, loss = np.zeros(n), np.zeros((k, n))
-    state = np.zeros(n, np.int64), np.zeros(n), np.zeros(n)
-    owner, first, second = state
+    owner, first, second = np.zeros(n, np.int64), np.zeros(n), np.zeros(n)
+
+    def merit(swap: tuple[int, int]) -> tuple[float, int, int]:
+        slot, row = swap
+        return _saving(first, np.where(owner == slot, second, first), D[row]), -row, -medoids[slot]
+
     with progress("Swapping medoids", 0) as advance:
-        while True:
-            _update_tables(D, medoids, *state, saving, loss)
-            net, slack = saving - loss, ROUNDING * first.sum()
+        while k < n:
+            _update_tables(D, medoids, owner, first, second, saving, loss)
+            net, cost = saving - loss, first.sum()
             net[:, medoids] = -np.inf
-            if net.max() <= slack:
-                return np.sort(medoids)
-
-            def merit(pair: tuple[int, int]) -> tuple[float, int, int]:
-                slot, row = pair
-                after = np.minimum(np.where(owner == slot, second, first), D[row])
-                return _saving(first, after), -row, -medoids[slot]
-
-            slot, row = max(np.argwhere(net >= net.max() - slack), key=merit)
-            if merit((slot, row))[0] <= slack:
-                return np.sort(medoids)
+            close = np.flatnonzero(net >= net.max() - DRIFT * cost)
+            slot, row = max((divmod(position, n) for position in close), key=merit)
+            if merit((slot, row))[0] <= LEAST_SAVING * cost:
+                break
             medoids[slot] = row
             advance(1)
+    return np.sort(medoids)
 
 
 @kernel
@@ -201,7 +186,10 @@ def _update_tables(
     saving: np.ndarray,
     loss: np.ndarray,
 ) -> None:
-    """Swapping medoid m for row j saves `saving[j] - loss[m, j]`."""
+    """Keep it true that swapping medoid m for row j saves `saving[j] - loss[m, j]`.
+
+    Only a row whose nearest or second nearest medoid has changed is counted again.
+    """
     for i in range(len(D)):
         slot, near, far = 0, np.inf, np.inf
         for m in range(len(medoids)):

@@ -3,15 +3,9 @@
 import numpy as np
 
 from labkit.compute import progress
-from labkit.dissimilarity import (
-    as_condensed,
-    as_points,
-    as_square,
-    given_distances,
-    require_distances,
-    safe_unit,
-)
+from labkit.dissimilarity import as_points, require_distances, safe_unit
 from labkit.inputs import Table
+from labkit.precomputed import as_condensed, as_square, given_distances
 from labkit.trees.centres import centre_merges
 from labkit.trees.chain import METHODS, chain_merges
 from labkit.trees.merges import as_linkage_matrix

@@ -19,6 +19,7 @@ from labkit.trees.merges import argmin
 
 SHRINK = 2.0**-365  # takes the values of `Points` into the range of single precision
 ROUNDING = 2.0**-22
+LANES = 32  # a loop whose length is a multiple of this has no slow remainder
 
 
 class Clusters(NamedTuple):
@@ -35,8 +36,8 @@ class Clusters(NamedTuple):
 def centre_merges(points: Points, ward: bool) -> np.ndarray:
     """Merge the two closest clusters until one is left."""
     centres = np.ascontiguousarray(centred(points.columns.T))
-    (n, d), room = centres.shape, len(centres) * 9 // 8 + 32
-    rows, rough = np.zeros(room, np.int64), np.empty((d, room), np.float32)
+    (n, d), room = centres.shape, len(centres) * 9 // 8 + 32 + LANES
+    rows, rough = np.zeros(room, np.int64), np.zeros((d, room), np.float32)
     # Rows in the middle are nearest to many and merge early. Put last, they outdate few gaps.
     outward = points.columns - points.columns.mean(axis=1, keepdims=True)
     rows[:n] = np.argsort(-np.square(outward).sum(axis=0), kind="stable")
@@ -58,10 +59,10 @@ def centre_merges(points: Points, ward: bool) -> np.ndarray:
 @kernel
 def _first_search(clusters: Clusters, first: int, last: int) -> None:
     width = max(256, 2 * CACHED_VALUES // len(clusters.rough))
-    squares = np.empty(width, np.float32)
+    squares = np.empty(width + LANES, np.float32)
     for start in range(0, last, width):
         for i in range(max(first, start + 1), last):
-            _search(clusters, np.bool_(False), i, start, squares[: min(width, i - start)])
+            _search(clusters, np.bool_(False), i, start, min(start + width, i), squares)
 
 
 @kernel
@@ -74,7 +75,7 @@ def _merge(clusters: Clusters, ward: bool, count: int, merges: np.ndarray) -> No
         a = argmin(gap[:new].view(np.int64))
         while nearest[a] < 0 or rough[0, nearest[a]] == np.inf:
             gap[a] = np.inf
-            _search(clusters, ward, a, start, squares[:a])
+            _search(clusters, ward, a, start, a, squares)
             a = argmin(gap[:new].view(np.int64))
         b = nearest[a]
         merges[step, 0], merges[step, 1], merges[step, 2] = rows[a], rows[b], gap[a]
@@ -83,38 +84,48 @@ def _merge(clusters: Clusters, ward: bool, count: int, merges: np.ndarray) -> No
             centres[rows[a], c] += (centres[rows[b], c] - centres[rows[a], c]) * size[b] / size[new]
             rough[c, new] = centres[rows[a], c] * SHRINK
         rough[0, a] = rough[0, b] = gap[a] = gap[b] = gap[new] = np.inf
-        _search(clusters, ward, new, start, squares[:new])
+        _search(clusters, ward, new, start, new, squares)
     _close_ranks(clusters, count + len(merges))
 
 
 @kernel
-def _search(clusters: Clusters, ward: bool, i: int, start: int, squares: np.ndarray) -> None:
-    """Lower the gap of cluster i if one of those from `start` on is nearer."""
+def _search(
+    clusters: Clusters, ward: bool, i: int, start: int, stop: int, room: np.ndarray
+) -> None:
+    """Lower the gap of cluster i if one of those from `start` to `stop` is nearer."""
     rows, size, nearest, gap, rough, centres = clusters
-    if len(squares) == 0:
-        return
+    squares, own = room[: (stop - start + LANES - 1) // LANES * LANES], size[i]
     sums_from(rough, i, start, SQEUCLIDEAN, squares)
-    own, length = size[i], 0.0
     for j in range(len(squares) if ward else 0):
         squares[j] *= (own + own) * size[j] / (own + size[j])
-    first = argmin(squares.view(np.int32))
-    if squares[first] == np.inf:
-        return
+    squares[stop - start :] = np.inf
+    length = 0.0
     for c in range(len(rough)):
         length += rough[c, i] ** 2
     error = (ROUNDING * math.sqrt(length) + 1e-18) * math.sqrt(2 * own)
-    limit = np.float32((math.sqrt(squares[first]) + 2 * error) ** 2 * (1 + ROUNDING * (c + 9)))
-    rivals = np.int32(0)
-    for j in range(len(squares)):
-        rivals = np.int32(rivals + (squares[j] <= limit))
-    for j in range(first, first + 1) if rivals == 1 else range(len(squares)):
-        if squares[j] <= limit and gap[i] > 0:
-            exact, other = 0.0, np.float64(size[start + j])
+    limit, first, last = _contenders(squares, error, 1 + ROUNDING * (len(rough) + 8))
+    for j in range(start + first, start + last + 1):
+        if squares[j - start] < limit and gap[i] > 0:
+            exact, other = 0.0, np.float64(size[j])
             for c in range(len(rough)):
-                exact += (centres[rows[i], c] - centres[rows[start + j], c]) ** 2
+                exact += (centres[rows[i], c] - centres[rows[j], c]) ** 2
             exact *= 2 * other * own / (other + own) if ward else 1.0
             if exact < gap[i]:
-                nearest[i], gap[i] = start + j, exact
+                nearest[i], gap[i] = j, exact
+
+
+@kernel
+def _contenders(squares: np.ndarray, error: float, factor: float) -> tuple[float, int, int]:
+    """A limit that the true nearest is below, and the first and last positions below it."""
+    bits, least = squares.view(np.int32), np.float32(np.inf).view(np.int32)
+    for j in range(len(bits)):
+        least = min(least, bits[j])
+    limit = np.float32((math.sqrt(np.int32(least).view(np.float32)) + 2 * error) ** 2 * factor)
+    first, last = np.int32(len(bits)), np.int32(-1)
+    for j in range(len(bits)):
+        first = min(first, np.int32(j if squares[j] < limit else len(bits)))
+        last = max(last, np.int32(j if squares[j] < limit else -1))
+    return limit, first, last
 
 
 @kernel

@@ -3,8 +3,9 @@
 import numpy as np
 
 from labkit.compute import kernel, progress
-from labkit.dissimilarity import as_condensed, given_distances, pair_position, row_count, row_offset
+from labkit.dissimilarity import pair_position, row_count, row_offset
 from labkit.inputs import Table
+from labkit.precomputed import as_condensed, given_distances
 from labkit.trees.merges import as_linkage_matrix
 
 
