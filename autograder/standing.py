@@ -3,13 +3,17 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from pathlib import Path
 
 from nbgrader import api
+from nbgrader.utils import parse_utc
 from sqlalchemy.orm import selectinload
 
 from autograder.course import Course
 from autograder.deadlines.lateness import Lateness, assess
 from autograder.deadlines.terms import Deadlines
+from autograder.deadlines.times import from_gradebook
 from autograder.results import Result, read_results
 
 GRADED, NEEDS_MARKING, UNREADABLE, MISSING = "graded", "needs_marking", "unreadable", "missing"
@@ -68,9 +72,10 @@ def standings(
             result = results.get(student)
             name = roster.get(student) or (result and result.name) or names.get(student, "")
             standing = Standing(student, lab, worth[True], worth[False], name)
-            if result and result.unreadable:
+            current = not _resubmitted(course, standing, result)
+            if current and result and result.unreadable:
                 standing = replace(standing, status=UNREADABLE, note=result.unreadable)
-            elif student in sent:
+            elif current and student in sent:
                 standing = _scored(standing, cells, sent[student], result, deadlines)
             elif student in collected or result:
                 standing = replace(standing, status=NEEDS_MARKING, note="not graded yet")
@@ -92,6 +97,23 @@ def submissions(gradebook: api.Gradebook, lab: str) -> dict[str, api.SubmittedAs
     query = gradebook.db.query(api.SubmittedAssignment).options(grades)
     rows = query.filter_by(assignment_id=gradebook.find_assignment(lab).id)
     return {row.student_id: row for row in rows}
+
+
+def _resubmitted(course: Course, standing: Standing, result: Result | None) -> bool:
+    """Whether nbgrader has collected newer work than was graded."""
+    collected = _stamp(course.submitted(standing.student, standing.lab))
+    if result and result.submitted_at:
+        graded = datetime.fromisoformat(result.submitted_at)
+        return bool(collected and graded.tzinfo and collected - graded >= timedelta(seconds=1))
+    stamped = _stamp(course.autograded(standing.student, standing.lab))
+    return bool(collected and stamped and collected > stamped)
+
+
+def _stamp(folder: Path) -> datetime | None:
+    try:
+        return from_gradebook(parse_utc((folder / "timestamp.txt").read_text("utf-8").strip()))
+    except (FileNotFoundError, ValueError):
+        return None
 
 
 def _graded_cells(assignment: api.Assignment) -> list[api.GradeCell]:

@@ -1,4 +1,4 @@
-"""How late one submission is, and what that costs. Where the facts do not say, neither does this."""
+"""How late one submission is and what that costs, where the facts are enough to tell."""
 
 import hashlib
 import json

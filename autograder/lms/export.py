@@ -1,0 +1,215 @@
+"""Write a course's grades to a file, and say who is not in it and why."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from autograder.course import Course
+from autograder.deadlines.changes import apply_deadlines, set_received
+from autograder.deadlines.summary import untimed_work
+from autograder.deadlines.terms import Deadlines
+from autograder.lms import filling
+from autograder.lms.blackboard import BlackboardSheet, read_blackboard
+from autograder.lms.canvas import CanvasSheet, new_canvas, read_canvas
+from autograder.lms.gradesheet import Column, GradeSheet
+from autograder.lms.moodle import MoodleSheet, read_moodle, read_moodle_time
+from autograder.lms.plain import plain_csv
+from autograder.lms.roster import Roster, plain_roster
+from autograder.lms.sheet import read_sheet, show_number
+from autograder.outline import read_outline
+from autograder.staging import write_whole
+from autograder.standing import GRADED, MISSING, Standing, enrolled, standings
+from labkit.commandline import Refusal
+
+SYSTEMS = {"canvas": CanvasSheet, "moodle": MoodleSheet, "blackboard": BlackboardSheet}
+Table = dict[str, dict[str, Standing]]  # by lab, then by student
+
+
+def export_grades(
+    course: Course,
+    out: Path,
+    form: str = "csv",
+    roster_file: Path | None = None,
+    labs: list[str] | None = None,
+    column: str | None = None,
+) -> list[str]:
+    """Write `out`, and return what the instructor should be told.
+
+    Parameters
+    ----------
+    form : {"csv", "canvas", "moodle", "blackboard"}
+    roster_file : Path, optional
+        A class list; for an LMS, the sheet downloaded from it.
+    labs : list of str, optional
+        By default, every lab that anyone has handed in.
+    column : str, optional
+        The title or id of the lab's column, where its name does not show it.
+    """
+    _check_out(course, out, roster_file)
+    table, names = _handed_in(course, labs)
+    senders = {student for rows in table.values() for student in rows}
+    roster, sheet = _read_roster(roster_file, senders) if roster_file else (None, None)
+    if form == "canvas" and not roster:
+        sheet = _canvas_from_scratch(table)
+    if form != "csv" and not isinstance(sheet, SYSTEMS[form]):
+        raise _needs_sheet(SYSTEMS[form], roster_file, sheet)
+    students: list[str] = []
+    notes: list[str] = []
+    if roster := sheet.roster if sheet else roster:
+        if sheet and sheet.one_lab:
+            table = _lab_of_worksheet(roster, table)
+        students = _identify(roster, table, strict=form != "csv")
+        names = {who: name for who, name in zip(students, roster.names, strict=True) if who}
+        if unnamed := students.count(""):
+            notes.append(f"{roster.file_name}: rows with no id, passed over: {unnamed}.")
+    if sheet and sheet.times:
+        notes += _take_times(course, sheet, students, table)
+    table = {lab: standings(course, lab, names) for lab in table}
+    if sheet and form != "csv":
+        notes += _fill(course, sheet, students, table, column)
+        write_whole({out: sheet.content(out)})
+    else:
+        write_whole({out: plain_csv(row for rows in table.values() for row in rows.values())})
+    for lab, rows in table.items():
+        notes += _attention(lab, rows, names if roster_file else rows)
+        notes += untimed_work(Deadlines.read(course), lab, list(rows.values()))
+    return notes
+
+
+def _check_out(course: Course, out: Path, roster_file: Path | None) -> None:
+    if roster_file and out.exists() and out.samefile(roster_file):
+        raise Refusal(f"{out} is the roster. Name another file with --out, to keep it as it came.")
+    if out.is_dir() or out.suffix.casefold() not in ("", ".csv", ".tsv", ".txt", ".xls"):
+        raise Refusal(f"Grades are written as text. Name a file such as grades.csv, not {out}.")
+    if out.resolve() == course.secret:
+        raise Refusal(f"{out} is the course's own. Name a file such as grades.csv.")
+
+
+def _handed_in(course: Course, labs: list[str] | None) -> tuple[Table, dict[str, str]]:
+    """The work in the labs to export, and the name of everyone whom the course knows."""
+    with course.lock():
+        with course.gradebook() as gradebook:
+            for lab in course.labs(labs):
+                apply_deadlines(course, gradebook, lab)
+            gradebook.db.commit()
+            names = enrolled(gradebook)
+        table = {lab: standings(course, lab) for lab in course.labs(labs)}
+    for rows in table.values():
+        names |= {who: row.name or names.get(who, "") for who, row in rows.items()}
+    begun = {lab: rows for lab, rows in table.items() if rows}
+    return begun if begun and not labs else table, names
+
+
+def _read_roster(path: Path, senders: set[str]) -> tuple[Roster, GradeSheet | None]:
+    table = read_sheet(path)
+    sheet = read_canvas(table) or read_blackboard(table) or read_moodle(table)
+    roster = sheet.roster if sheet else plain_roster(table, senders)
+    if not roster.names:
+        raise Refusal(f"{path.name} has headings but no students.")
+    return roster, sheet
+
+
+def _canvas_from_scratch(table: Table) -> GradeSheet:
+    """Only students with a score get a row, since Canvas reads an empty cell as "erase"."""
+    if len(table) > 1:
+        raise Refusal("Give Canvas's own export with --roster, or choose one lab with --lab.")
+    (rows,) = table.values()
+    return new_canvas({who: row.name for who, row in rows.items() if row.status == GRADED})
+
+
+def _needs_sheet(system: type[GradeSheet], path: Path | None, given: GradeSheet | None) -> Refusal:
+    advice = f"Give --roster the sheet from {system.system}: {system.download}."
+    if path and given:
+        return Refusal(f"{path.name} is {given.system}'s sheet, not {system.system}'s. {advice}")
+    if path:
+        return Refusal(f"{path.name} lacks the columns that {system.system} expects. {advice}")
+    return Refusal(advice)
+
+
+def _lab_of_worksheet(roster: Roster, table: Table) -> Table:
+    """Moodle numbers its participants afresh for each assignment, so the ids show the lab."""
+    theirs = {lab: rows for lab, rows in table.items() if rows.keys() & roster.identify(rows)}
+    if len(theirs or table) > 1:
+        raise Refusal(f"{roster.file_name} is for one lab. Say which with --lab.")
+    return theirs or table
+
+
+def _identify(roster: Roster, table: Table, strict: bool) -> list[str]:
+    senders = sorted({student for rows in table.values() for student in rows})
+    students = roster.identify(senders)
+    if strict and students and senders and set(senders).isdisjoint(students):
+        raise Refusal(
+            f"Nobody in {roster.file_name} has work here: it has ids such as {students[0]!r}, "
+            f"and the course has {senders[0]!r}. Is it the sheet of another class or assignment, "
+            "or was the work downloaded anonymously?"
+        )
+    return students
+
+
+def _take_times(course: Course, sheet: GradeSheet, students: list[str], table: Table) -> list[str]:
+    """Moodle's download has no times, but its worksheet does."""
+    ((lab, rows),) = table.items()
+    times = {
+        student: time
+        for student, text in zip(students, sheet.times, strict=True)
+        if student in rows and rows[student].points and not rows[student].lateness.submitted_at
+        if (time := read_moodle_time(text))
+    }
+    if not times:
+        return []
+    set_received(course, lab, times)
+    return [f"{lab}: submission times recorded from {sheet.roster.file_name}: {len(times)}."]
+
+
+def _fill(
+    course: Course, sheet: GradeSheet, students: list[str], table: Table, wanted: str | None
+) -> Iterator[str]:
+    if wanted and len(table) > 1:
+        raise Refusal("Say with --lab which one lab goes in that column.")
+    if not all(table.values()):
+        raise Refusal("There are no grades to upload yet. Run `autograder grade` first.")
+    places: dict[str, Column] = {}
+    for lab, rows in table.items():
+        if wanted:
+            column: Column | None = filling.column_asked_for(sheet, wanted)
+        else:
+            column = _column(course, sheet, lab, alone=len(table) == 1)
+        maximum = show_number(next(iter(rows.values())).max_score)
+        if not (column := column or sheet.add_column(lab, maximum)):
+            yield f"{lab}: NOT written, as no column bears its name. Use --lab and --column."
+        elif column in places.values():
+            raise filling.which_column(f"{column.title!r} names two labs", sheet.columns)
+        else:
+            places[lab] = column
+    if not places:
+        raise filling.which_column(f"No column is named for {' or '.join(table)}", sheet.columns)
+    filling.restore_ids(sheet, students)
+    for lab, column in places.items():
+        yield from filling.fill(sheet, column, students, table[lab])
+
+
+def _column(course: Course, sheet: GradeSheet, lab: str, alone: bool) -> Column | None:
+    def named_for(lab: str) -> Column | None:
+        return filling.column_for(sheet, lab, read_outline(course, lab).title)
+
+    if (column := named_for(lab)) or not alone:
+        return column
+    only = filling.only_column(sheet)
+    return None if only and any(map(named_for, course.labs())) else only
+
+
+def _attention(lab: str, rows: dict[str, Standing], listed: Collection[str]) -> Iterator[str]:
+    groups = defaultdict(list)
+    for student, row in rows.items():
+        who = f"{student} ({row.name})" if row.name else student
+        if student not in listed:
+            groups["not on the roster"].append(who)
+        if row.status == MISSING:
+            groups["missing, so no score"].append(who)
+        elif row.status != GRADED:
+            groups[f"{row.status}, so no score ({row.note})"].append(who)
+    graded = sum(row.status == GRADED for row in rows.values())
+    yield f"{lab}: {graded} of {len(rows)} students have a final score."
+    for label, students in groups.items():
+        line = f"  {len(students)} {label}: {', '.join(students)}"
+        yield "".join(char if char.isprintable() else " " for char in line)

@@ -1,0 +1,69 @@
+import pytest
+
+from autograder.results import Result
+from autograder.staging import write_whole
+from autograder.standing import standings
+
+
+def written_grade(gradebook, student):
+    grades = gradebook.find_submission("iris", student).notebooks[0].grades
+    return next(grade for grade in grades if grade.cell.cell_type == "markdown")
+
+
+@pytest.mark.parametrize("stock", [False, True])
+def test_only_finished_work_has_a_score(course, hand_in, stock):
+    hand_in("done", tests=0.5, stock=stock)
+    hand_in("blank", tests=0, written=0, stock=stock)
+    hand_in("unmarked", written=None, stock=stock)
+    hand_in("broken", tests=None, written=None, stock=stock, unreadable="It is a PDF.")
+    course.submitted("waiting", "iris").mkdir(parents=True)
+    found = standings(course, "iris", {"absent": "Ab Sent"})
+    done = found["done"]
+    assert {student: (row.status, row.score) for student, row in found.items()} == {
+        "done": ("graded", done.auto_max / 2 + done.manual_max),
+        "blank": ("graded", 0),
+        "unmarked": ("needs_marking", None),
+        "broken": ("unreadable", None),
+        "waiting": ("needs_marking", None),
+        "absent": ("missing", None),
+    }
+    assert found["unmarked"].auto_score == done.auto_max
+    assert found["broken"].auto_score is found["absent"].auto_score is None
+
+
+def test_an_unreadable_resubmission_hides_the_old_score(course, hand_in):
+    hand_in("ada", unreadable="It is cut short.")
+    standing = standings(course, "iris")["ada"]
+    assert (standing.status, standing.score) == ("unreadable", None)
+    assert standing.note == "It is cut short."
+
+
+@pytest.mark.parametrize("review", ["mark", "comment"])
+def test_a_mark_for_an_earlier_answer_waits_for_the_marker(course, hand_in, review):
+    hand_in("ada")
+    with course.gradebook() as gradebook:
+        grade = written_grade(gradebook, "ada")
+        result = Result("ada", "iris", outdated_marks={grade.name: (grade.manual_score, None)})
+        write_whole({result.path(course): result.text()})
+        grade.needs_manual_grade = True
+        gradebook.db.commit()
+        standing = standings(course, "iris")["ada"]
+        assert (standing.status, standing.points[grade.name]) == ("needs_marking", None)
+        if review == "mark":
+            grade.manual_score = 1
+        elif review == "comment":
+            gradebook.find_comment(grade.name, "iris", "iris", "ada").manual_comment = "Still good."
+        else:
+            grade.needs_manual_grade = False
+        gradebook.db.commit()
+    assert standings(course, "iris")["ada"].status == "graded"
+
+
+def test_overrides_and_extra_credit_count_as_in_nbgrader(course, hand_in):
+    hand_in("ada", tests=0)
+    with course.gradebook() as gradebook:
+        submission = gradebook.find_submission("iris", "ada")
+        submission.notebooks[0].grades[0].manual_score = 0.75
+        written_grade(gradebook, "ada").extra_credit = 2
+        gradebook.db.commit()
+        assert standings(course, "iris")["ada"].score == submission.score
