@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import numba
@@ -21,13 +22,17 @@ Result = TypeVar("Result")
 QUIET_SECONDS = 2.0
 DEFAULT_MEMORY_GB = 4.0
 
-kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
+_compiled = partial(numba.njit, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+_ANY_ORDER = {"reassoc", "contract", "nsz"}
+
+kernel: Any = _compiled()
 """Decorator for a hot loop. Its compiled code is kept on disk."""
 
-summing_kernel: Any = numba.njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
-)
+summing_kernel: Any = _compiled(fastmath=_ANY_ORDER)
 """A `kernel` whose sums may be reordered, so that the processor can add several terms at once."""
+
+inner_kernel: Any = _compiled(fastmath=_ANY_ORDER, forceinline=True)
+"""A small `summing_kernel` that is copied into the kernels that call it, to save the call."""
 
 _worker = threading.local()
 
@@ -37,9 +42,11 @@ def thread_count() -> int:
     return 1 if getattr(_worker, "busy", False) else numba.config.NUMBA_NUM_THREADS
 
 
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item], title: str) -> list[Result]:
-    """Return `[work(item) for item in items]`, computed on all cores."""
-    threads = min(thread_count(), len(items))
+def in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], title: str, *, small: bool = False
+) -> list[Result]:
+    """Return `[work(item) for item in items]`, computed on all cores unless the work is `small`."""
+    threads = 1 if small else min(thread_count(), len(items))
     abandoned = threading.Event()
     pool = ThreadPoolExecutor(max(threads, 1), initializer=_enlist, initargs=(abandoned,))
     results = []

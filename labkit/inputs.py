@@ -71,6 +71,10 @@ def _array_values(X: Table) -> np.ndarray:
         )
     if values.dtype.kind == "c":
         raise ValueError("Complex data not supported: X must hold real numbers.")
+    if values.dtype.kind in "mM":
+        return _frame_values(pd.DataFrame(values))
+    if np.ma.is_masked(X):
+        values = np.where(X.mask, np.nan, values)
     if values.dtype.kind == "O":
         values = np.where(pd.isna(values), np.nan, values)
     try:

@@ -3,11 +3,10 @@
 import numpy as np
 from numpy import ndarray
 
-from labkit.compute import kernel, summing_kernel
+from labkit.compute import inner_kernel, kernel
 
 TILE = 128
-"""Rows are measured this many at a time, stored column by column so that the processor can work
-on several at once."""
+"""A tile holds this many rows column by column, so the processor can measure several at once."""
 
 
 def unit_of(*tables: ndarray) -> float:
@@ -16,35 +15,41 @@ def unit_of(*tables: ndarray) -> float:
     return float(np.ldexp(0.5, np.frexp(largest)[1]))
 
 
-@kernel
-def fill_tile(tile: ndarray, X: ndarray, rows: ndarray) -> None:
-    """Copy up to `TILE` rows of `X` into the columns of `tile`."""
-    for place in range(len(rows)):
-        row = X[rows[place]]
-        for j in range(len(row)):
-            tile[j, place] = row[j]
+@inner_kernel
+def gap_cost(gap: float, manhattan: bool) -> float:
+    """What one column adds to a cost."""
+    return abs(gap) if manhattan else gap * gap
 
 
-@kernel
-def tile_costs(tile: ndarray, centroid: ndarray, manhattan: bool, costs: ndarray) -> None:
-    """Write what each row in `tile` costs at `centroid`."""
-    for place in range(len(costs)):
-        costs[place] = 0.0
-    for j in range(len(centroid)):
-        value = centroid[j]
-        for place in range(len(costs)):
-            gap = tile[j, place] - value
-            costs[place] += abs(gap) if manhattan else gap * gap
-
-
-@summing_kernel
-def row_cost(X: ndarray, i: int, centroids: ndarray, k: int, manhattan: bool) -> float:
-    """What row `i` costs at centroid `k`."""
+@inner_kernel
+def row_cost(row: ndarray, centroid: ndarray, manhattan: bool) -> float:
+    """What one row costs at `centroid`."""
     cost = 0.0
-    for j in range(X.shape[1]):
-        gap = X[i, j] - centroids[k, j]
-        cost += abs(gap) if manhattan else gap * gap
+    for j in range(len(row)):
+        cost += gap_cost(row[j] - centroid[j], manhattan)
     return cost
+
+
+@inner_kernel
+def tile_costs(tile: ndarray, centroid: ndarray, manhattan: bool, costs: ndarray) -> None:
+    """Write into `costs` what each row of `tile` costs at `centroid`."""
+    for place in range(TILE):
+        costs[place] = 0
+    fours = len(centroid) // 4
+    for four in range(fours):  # taking four columns at a time saves trips to memory
+        j = 4 * four
+        a, b, c, d = centroid[j], centroid[j + 1], centroid[j + 2], centroid[j + 3]
+        for place in range(len(costs)):
+            costs[place] += (
+                gap_cost(tile[j, place] - a, manhattan)
+                + gap_cost(tile[j + 1, place] - b, manhattan)
+                + gap_cost(tile[j + 2, place] - c, manhattan)
+                + gap_cost(tile[j + 3, place] - d, manhattan)
+            )
+    for j in range(4 * fours, len(centroid)):
+        a = centroid[j]
+        for place in range(TILE):
+            costs[place] += gap_cost(tile[j, place] - a, manhattan)
 
 
 @kernel
@@ -52,21 +57,5 @@ def own_costs(X: ndarray, centroids: ndarray, labels: ndarray, manhattan: bool) 
     """What each row costs at its own centroid."""
     costs = np.empty(len(X))
     for i in range(len(X)):
-        costs[i] = row_cost(X, i, centroids, labels[i], manhattan)
+        costs[i] = row_cost(X[i], centroids[labels[i]], manhattan)
     return costs
-
-
-class Data:
-    """The rows to cluster, in a safe unit, both as they are (`X`) and cut into `tiles`."""
-
-    manhattan = False
-
-    def __init__(self, X: ndarray) -> None:
-        self.unit = unit_of(X)
-        padded = np.zeros((len(X) + -len(X) % TILE, X.shape[1]))
-        self.X = np.divide(X, self.unit, out=padded[: len(X)])
-        self.tiles = padded.reshape(-1, TILE, X.shape[1]).transpose(0, 2, 1).copy()
-
-    def in_original_units(self, cost: float) -> float:
-        """Undo the change of unit for a cost."""
-        return cost * self.unit * (1.0 if self.manhattan else self.unit)

@@ -6,69 +6,108 @@ import numpy as np
 from numpy import ndarray
 
 from labkit.compute import stop_if_abandoned
-from labkit.kmeans import steps
-from labkit.kmeans.costs import Data, own_costs
+from labkit.kmeans.costs import own_costs
+from labkit.kmeans.data import Data
+from labkit.kmeans.steps import move_rows, nearest_centroids, relabel, rows_in_doubt
 
 
 class Run:
-    """The centroids and labels of a run, and the steps that improve them."""
+    """Centroids and labels, and the steps that improve them. `moves` allows Hartigan's step."""
 
-    def __init__(self, data: Data, centroids: ndarray, hartigan: bool, max_iter: int) -> None:
-        self.data, self.hartigan, self.max_iter = data, hartigan, max_iter
-        self.centroids, self.measured = centroids.copy(), centroids.copy()
-        self.labels = np.zeros(len(data.X), np.int64)
-        self.bounds = np.zeros((2, len(data.X)))
-        self.n_iter = 0
+    def __init__(self, data: Data, centroids: ndarray, moves: bool, max_iter: int) -> None:
+        self.data, self.moves, self.max_iter, self.n_iter = data, moves, max_iter, 0
+        self.centroids, self.measured_from = centroids.copy(), centroids.copy()
+        self.labels, self.slack = np.zeros(len(data.X), np.uint32), np.zeros(len(data.X))
 
     def steps(self) -> Iterator[str]:
         """Take Lloyd's steps, then Hartigan's, until nothing changes. Yield each step's name."""
-        while self.n_iter < self.max_iter and (self.assign() or self.n_iter == 0):
-            yield "assign"
-            self.update()
-            self.n_iter += 1
-            yield "update"
-        while self.hartigan and self.n_iter < self.max_iter and self.move():
-            self.n_iter += 1
-            yield "move"
+        yield from self.lloyd()
+        if self.moves:
+            yield from self.hartigan()
 
-    def finish(self) -> "Run":
-        for _ in self.steps():
-            stop_if_abandoned()
-        return self
+    def lloyd(self, few: float = 0) -> Iterator[str]:
+        """Assign and update until no more than `few` rows change cluster."""
+        while self.may_go_on():
+            changed = self.assign()
+            if changed == few == 0:  # make sure, with centroids free of gathered rounding
+                self.recentre()
+                changed = self.assign()
+            if changed:
+                yield "assign"
+                self.update()
+                yield "update"
+            if changed <= few:
+                return
 
-    def measure(self, margins: ndarray) -> tuple[ndarray, ndarray]:
-        X, manhattan = self.data.X, self.data.manhattan
-        rows = steps.rows_in_doubt(
-            self.measured, self.centroids, self.labels, self.bounds, margins, manhattan
-        )
-        self.measured = self.centroids.copy()
-        return rows, steps.nearest_centroids(X, rows, self.centroids, self.bounds, manhattan)
+    def hartigan(self, few: float = 0) -> Iterator[str]:
+        """Sweep through the rows, moving them singly, until a sweep moves no more than `few`."""
+        while self.may_go_on():
+            moved = self.move()
+            if moved == few == 0:  # make sure, with every row: slack overlooks changes of size
+                self.recentre()
+                self.slack.fill(0)
+                moved = self.move()
+            if moved:
+                yield "move"
+            if moved <= few:
+                return
 
     def assign(self) -> int:
-        rows, nearest = self.measure(np.full(len(self.centroids), steps.ROUNDING))
-        changed = np.count_nonzero(self.labels[rows] != nearest)
-        self.labels[rows] = nearest
-        self.sizes = np.bincount(self.labels, minlength=len(self.centroids))
-        for k in np.flatnonzero(self.sizes == 0):
-            i = np.where(self.sizes[self.labels] > 1, self.costs(), -1).argmax()
-            self.sizes[self.labels[i]] -= 1
-            self.labels[i], self.sizes[k], self.centroids[k] = k, 1, self.data.X[i]
-            self.bounds[:, i] = 0
+        """Put each row with its nearest centroid. Return how many rows changed cluster."""
+        X, rows = self.data.X, self.in_doubt()
+        nearest = nearest_centroids(X, rows, self.centroids, self.slack, self.data.manhattan)
+        self.pulls: ndarray | None = None
+        if self.n_iter == 0:
+            self.labels, self.sizes = nearest, np.bincount(nearest, minlength=len(self.centroids))
+            changed = len(X)
+        else:
+            self.pulls = np.zeros(self.centroids.shape)
+            changed = relabel(X, rows, nearest, self.labels, self.centroids, self.sizes, self.pulls)
+        while np.count_nonzero(self.sizes) < len(self.sizes):
+            self.refill(self.sizes.argmin())
+            self.pulls, changed = None, len(X)
         return changed
 
+    def refill(self, empty: np.intp) -> None:
+        """Restart an empty cluster at the costliest row that another cluster can spare."""
+        i = np.where(self.sizes[self.labels] > 1, self.costs(), -1).argmax()
+        self.sizes[self.labels[i]] -= 1
+        self.labels[i], self.slack[i] = empty, 0
+        self.centroids[empty], self.sizes[empty] = self.data.X[i], 1
+
     def update(self) -> None:
-        self.centroids = steps.cluster_means(self.data.X, self.labels, self.sizes)
+        """Put each centroid at its cluster's centre. A mean needs only the rows that changed."""
+        if self.pulls is None or self.data.manhattan:
+            self.recentre()
+        else:
+            self.centroids += self.pulls / self.sizes[:, None]
+        self.n_iter += 1
 
     def move(self) -> int:
-        sizes = self.sizes
-        margins = np.sqrt(sizes / np.maximum(sizes - 1, 1) * (1 + 1 / sizes.min()))
-        rows, nearest = self.measure(margins)
-        moved = steps.move_rows(self.data.X, rows, self.labels, self.centroids, sizes)
-        self.bounds[:, rows[self.labels[rows] != nearest]] = 0
+        """Make one sweep of single-row moves. Return how many rows moved."""
+        rows = self.in_doubt()
+        moved = move_rows(self.data.X, rows, self.labels, self.centroids, self.sizes, self.slack)
+        self.n_iter += moved > 0
         return moved
 
+    def recentre(self) -> None:
+        """Compute the centroids afresh from all the rows."""
+        self.centroids = self.data.centres(self.labels, self.sizes)
+
+    def in_doubt(self) -> ndarray:
+        """The rows that may belong elsewhere now that the centroids have moved."""
+        before, self.measured_from = self.measured_from, self.centroids.copy()
+        return rows_in_doubt(before, self.centroids, self.labels, self.slack, self.data.manhattan)
+
+    def may_go_on(self) -> bool:
+        """Whether there are iterations left."""
+        stop_if_abandoned()
+        return self.n_iter < self.max_iter
+
     def costs(self) -> ndarray:
+        """What each row costs at its own centroid."""
         return own_costs(self.data.X, self.centroids, self.labels, self.data.manhattan)
 
     def objective(self) -> float:
+        """The WCSS, or for K-medians the sum of distances."""
         return float(self.costs().sum())
