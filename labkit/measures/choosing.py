@@ -136,10 +136,10 @@ class _Fits:
             if k == 1:
                 return np.nan
             half = self.points[rng.permutation(len(self.points))[::2]]
-            centres = np.unique(half[: 2 * k], axis=0)
+            centres = np.unique(half[: 5 * k], axis=0)  # spares sorting them all, as a rule
             if len(centres) <= k:
                 centres = np.unique(half, axis=0)
-            if len(centres) > k:  # otherwise each distinct row is a cluster
+            if len(centres) > k:  # with k distinct rows or fewer, each is its own centre
                 model = KMeans(k, n_init=RESAMPLE_STARTS, random_state=rng).fit(half)
                 centres = model.cluster_centers_
             return adjusted_rand(self.labels[k], assign(self.points, centres))

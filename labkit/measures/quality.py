@@ -40,13 +40,15 @@ def connectedness(X: Table, labels: Labels, n_neighbors: int = 10) -> pd.Series:
     """
     from sklearn.neighbors import NearestNeighbors
 
-    (points, _), (codes, _) = rescaled(X), as_labels(labels, X)
-    if check_count(n_neighbors, "n_neighbors") >= len(points):
+    values, (codes, _) = as_matrix(X), as_labels(labels, X)
+    if check_count(n_neighbors, "n_neighbors") >= len(values):
         raise ValueError(
-            f"n_neighbors={n_neighbors} is too many: each row has only {len(points) - 1:,} others."
+            f"n_neighbors={n_neighbors} is too many: each row has only {len(values) - 1:,} others."
         )
-    neighbours = NearestNeighbors(n_neighbors=n_neighbors).fit(points).kneighbors()[1]
-    return _per_row((codes[neighbours] == codes[:, None]).mean(axis=1), X, "connectedness")
+    order = np.lexsort(values.T)  # so that ties fall the same way whatever the order of the rows
+    search = NearestNeighbors(n_neighbors=n_neighbors).fit(rescaled(values[order])[0])
+    neighbours = order[search.kneighbors()[1]][order.argsort()]
+    return _per_row((codes[neighbours] == codes[:, None]).mean(axis=1), X, labels, "connectedness")
 
 
 def silhouette(X: Table, labels: Labels, metric: str = "euclidean") -> pd.Series:
@@ -74,7 +76,7 @@ def silhouette(X: Table, labels: Labels, metric: str = "euclidean") -> pd.Series
     larger = np.maximum(own, nearest)
     defined = (np.bincount(codes)[codes] > 1) & (larger > 0)
     widths = np.divide(nearest - own, larger, out=np.zeros(len(codes)), where=defined)
-    return _per_row(widths, X, "silhouette")
+    return _per_row(widths, X, labels, "silhouette")
 
 
 def rescaled(X: Table) -> tuple[np.ndarray, float]:
@@ -96,5 +98,6 @@ def _require_two_clusters(names: pd.Index, measure: str) -> None:
         raise ValueError(f"{measure} needs at least 2 clusters, but the labels hold {len(names)}.")
 
 
-def _per_row(values: np.ndarray, X: Table, name: str) -> pd.Series:
-    return pd.Series(values, index=X.index if isinstance(X, pd.DataFrame) else None, name=name)
+def _per_row(values: np.ndarray, X: Table, labels: Labels, name: str) -> pd.Series:
+    indexes = (each.index for each in (X, labels) if isinstance(each, pd.DataFrame | pd.Series))
+    return pd.Series(values, index=next(indexes, None), name=name)

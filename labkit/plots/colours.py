@@ -69,7 +69,7 @@ def _slots(names: pd.Index) -> list[int]:
     for name in names:
         if name in _slot_of_name:
             owners.setdefault(_slot_of_name[name], name)
-    slots = {name: slot for slot, name in owners.items()} | {"noise": -1, -1: -1}
+    slots = {name: slot for slot, name in owners.items()} | dict.fromkeys(["noise", -1, "-1"], -1)
     free = (slot for slot in count() if slot not in owners)
     for name in names:
         if name not in slots:

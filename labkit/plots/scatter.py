@@ -12,7 +12,7 @@ from labkit.inputs import Labels, Table, as_matrix
 from labkit.kmeans import update
 from labkit.measures.profiles import numeric_columns
 from labkit.plots.canvas import INK, Plane, add_legend, as_frame, axes_for, column_title, new_figure
-from labkit.plots.colours import Groups
+from labkit.plots.colours import NOISE, Groups, Style
 from labkit.splits import pick_columns
 
 MOST_PAIRED = 8
@@ -40,7 +40,7 @@ def clusters(
         By default, the two columns of `X`. With more than two, its principal components, for
         which nothing is scaled: pass the table that was clustered.
     centres : True or array, optional
-        Mark each cluster's mean, or these points, of which row i belongs to cluster i.
+        Mark each cluster's mean, or these points, one row for each cluster in order.
     legend : bool
         It is left out anyway for more than 12 clusters.
     ax : Axes, optional
@@ -62,15 +62,16 @@ def clusters(
 
 def _centres(centres: Any, plane: Plane, groups: Groups | None) -> tuple[np.ndarray, np.ndarray]:
     """Where the centres lie, and their colours."""
+    colours = np.array(groups.colours if groups else [], dtype=str)
+    kept = colours != NOISE
     if centres is not True:
         points = plane.project(centres)
-        if groups is None or groups.names.dtype.kind in "iu" or len(groups.names) != len(points):
-            groups = Groups(np.arange(len(points)))
-        return points, np.array(groups.colours)
+        if kept.sum() == len(points):
+            return points, colours[kept]
+        return points, np.array(Groups(np.arange(len(points))).colours)
     if groups is None:
         raise ValueError("centres=True marks each cluster's mean, so it needs labels.")
-    kept = np.array(groups.texts) != "noise"
-    return update(plane.points, groups.codes)[kept], np.array(groups.colours)[kept]
+    return update(plane.points, groups.codes)[kept], colours[kept]
 
 
 def draw_centres(ax: Axes, points: np.ndarray, colours: np.ndarray, size: float = 150) -> None:
@@ -83,8 +84,7 @@ def draw_points(ax: Axes, points: np.ndarray, groups: Groups | None, scale: floa
     """Scatter the points: the more there are, the smaller and fainter."""
     size = scale * np.clip(450 / np.sqrt(len(points)), 4, 42)
     alpha = np.interp(len(points), [200, 2000, 20000], [0.9, 0.7, 0.45])
-    layers: Any = groups.by_style() if groups else {(UNLABELLED, "o"): slice(None)}
-    for (colour, marker), rows in layers.items():
+    for (colour, marker), rows in _layers(groups).items():
         x, y = points[rows].T
         ax.scatter(x, y, s=size, color=colour, marker=marker, alpha=alpha, lw=0)
 
@@ -131,11 +131,14 @@ def pairs(
 
 def _histograms(ax: Axes, values: np.ndarray, groups: Groups | None) -> None:
     edges = np.histogram_bin_edges(values, 20)
-    layers: Any = groups.by_style() if groups else {(UNLABELLED, "o"): slice(None)}
-    for (colour, _), rows in layers.items():
+    for (colour, _), rows in _layers(groups).items():
         counts = np.histogram(values[rows], edges)[0]
         ax.stairs(counts, edges, fill=True, facecolor=(colour, 0.35), edgecolor=colour, lw=1)
     ax.use_sticky_edges = False
     ax.set_ylim(bottom=0)
     ax.set_yticks([])
     ax.spines["left"].set_visible(False)
+
+
+def _layers(groups: Groups | None) -> dict[Style, Any]:
+    return groups.by_style() if groups else {Style(UNLABELLED, "o"): slice(None)}

@@ -59,7 +59,7 @@ def profile(
     ax = axes_for(ax, (min(3.2 + 0.85 * width, 11), min(max(1.2 + 0.28 * height, 3), 11)))
     reach = np.clip(np.abs(np.nan_to_num(z)).max(), 1, 3)
     image = _heat_map(ax, z, means, cmap="RdBu_r", vmin=-reach, vmax=reach)
-    bar = ax.figure.colorbar(image, ax=ax, aspect=30)
+    bar = ax.figure.colorbar(image, ax=ax, aspect=30, ticks=range(-3, 4))
     bar.set_label("SDs from the overall mean", size="small")
     bar.ax.tick_params(labelsize="small", length=0)
     bar.ax.set_frame_on(False)

@@ -142,6 +142,12 @@ def test_principal_components_equal_r(data, ax, unit, shift):
     assert spread == pytest.approx([1.5748783, 0.9948694])
 
 
+@pytest.mark.parametrize(("labels", "slots"), [([1, 2, -1], [1, 2]), ([1, 1, 1], [0, 1])])
+def test_given_centres_take_their_clusters_colours(ax, labels, slots):
+    plots.clusters(np.eye(3, 2), labels, centres=np.eye(2), ax=ax)
+    assert [to_hex(c) for c in ax.collections[-1].get_facecolor()] == [PALETTE[i] for i in slots]
+
+
 def test_one_column_is_drawn_against_the_row_number(ax):
     plots.clusters([[5], [7], [9]], [0, 0, -1], centres=True, ax=ax)
     assert points_in(ax, NOISE).tolist() == [[9, 2]]

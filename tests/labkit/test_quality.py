@@ -91,6 +91,18 @@ def test_connectedness_sees_rings_that_the_silhouette_does_not():
     assert silhouette(X, ring).mean() < 0.2
 
 
+def test_connectedness_with_ties_ignores_the_order_of_rows():
+    grid = pd.DataFrame(np.indices((12, 12)).reshape(2, -1).T)
+    labels, shuffled = grid[0] // 3, grid.sample(frac=1, random_state=0)
+    assert connectedness(shuffled, labels).sort_index().equals(connectedness(grid, labels))
+
+
+@pytest.mark.parametrize("measure", [silhouette, connectedness])
+def test_values_for_an_array_take_the_index_of_the_labels(measure):
+    X, labels = sample(0)
+    assert list(measure(X, pd.Series(labels, range(80, 0, -1))).index) == list(range(80, 0, -1))
+
+
 def test_a_row_is_not_its_own_neighbour_even_among_duplicates():
     assert connectedness([[1], [1], [5], [5]], [0, 1, 2, 3], n_neighbors=1).tolist() == [0] * 4
 
