@@ -1,96 +1,108 @@
 """The dual problem: flows along the edges, each no longer than lambda times the edge's weight.
 
-A flow moves the centroids at its two ends towards each other. Any such flows give a lower bound on
-the objective, and the best give its minimum. An edge with room to spare has closed its gap.
+A flow draws the centroids at its two ends together. Any such flows give a lower bound on the
+objective, and the best give its minimum. An edge with room to spare has fused its two ends.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
 
 from labkit.compute import summing_kernel
-from labkit.convex.graph import Graph, components, pooled
+from labkit.convex.graph import Graph
+
+SHORTEST_STRIDE = 0.15
+
+
+class Ascent(NamedTuple):
+    """The flows so far and the centroids `U` they lead to, each also as it was a sweep ago."""
+
+    flows: np.ndarray
+    last_flows: np.ndarray
+    U: np.ndarray
+    last_U: np.ndarray
+    bound: float
+    loads: np.ndarray  # the flow each edge asked for, as a share of its limit
+    run: int  # sweeps since the momentum was last dropped
+    stride: float  # how much of the distance across an edge one visit closes
+
+
+def begin(graph: Graph, flows: np.ndarray, stride: float) -> Ascent:
+    """Start from `flows`, which will be overwritten."""
+    bound, U = lower_bound(graph, flows)
+    return Ascent(flows, flows.copy(), U, U.copy(), bound, np.empty(len(flows)), 0, stride)
 
 
 @summing_kernel
-def moves(graph: Graph, flows: np.ndarray) -> np.ndarray:
-    """How far the flows carry each centroid from its node's mean."""
-    moved = np.zeros_like(graph.points)
+def lower_bound(graph: Graph, flows: np.ndarray) -> tuple[float, np.ndarray]:
+    """The bound that `flows` prove, and the centroids they lead to."""
+    U, bound = np.zeros(graph.points.shape), graph.scatter
     for edge in range(len(flows)):
         i, j = graph.ends[edge, 0], graph.ends[edge, 1]
         for c in range(flows.shape[1]):
-            moved[i, c] -= flows[edge, c]
-            moved[j, c] += flows[edge, c]
-    for node in range(len(moved)):
+            bound += flows[edge, c] * (graph.points[i, c] - graph.points[j, c])
+            U[i, c] -= flows[edge, c]
+            U[j, c] += flows[edge, c]
+    for node in range(len(U)):
         for c in range(flows.shape[1]):
-            moved[node, c] /= graph.sizes[node]
-    return moved
+            bound -= 0.5 * U[node, c] ** 2 / graph.sizes[node]
+            U[node, c] = graph.points[node, c] + U[node, c] / graph.sizes[node]
+    return bound, U
 
 
-@register_jitable(forceinline=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
-def _sweep(graph, lam, flows, last, U, momentum, slack, p):
-    for edge in range(len(flows)):
+@register_jitable(
+    forceinline=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "nnan"}
+)
+def _sweep(graph: Graph, lam: float, now: Ascent, kind: type, p: int, single: bool) -> None:
+    """Visit each edge and change its flow to close the distance, writing over the last flows."""
+    old, new = now.flows.reshape(-1).view(kind), now.last_flows.reshape(-1).view(kind)
+    U, width, momentum = now.U.reshape(-1).view(kind), np.uint64(p), now.run / (now.run + 2)
+    for edge in range(np.uint64(len(graph.ends))):
         i, j = graph.ends[edge, 0], graph.ends[edge, 1]
-        give_i, give_j = 1 / graph.sizes[i], 1 / graph.sizes[j]
-        step, limit, length = 1 / (give_i + give_j), lam * graph.weights[edge], 0.0
-        for c in range(p):
-            ahead = flows[edge, c] + momentum * (flows[edge, c] - last[edge, c])
-            last[edge, c] = ahead
-            length += (ahead + step * (U[i, c] - U[j, c])) ** 2
-        slack[edge] = length
-        shrink = limit / np.sqrt(length) if length > limit * limit else 1.0
-        for c in range(p):
-            ahead = last[edge, c]
-            flow = shrink * (ahead + step * (U[i, c] - U[j, c]))
-            U[i, c] -= give_i * (flow - ahead)
-            U[j, c] += give_j * (flow - ahead)
-            last[edge, c], flows[edge, c] = flows[edge, c], flow
+        give_i, give_j = (1.0, 1.0) if single else (1 / graph.sizes[i], 1 / graph.sizes[j])
+        step, limit, squared = now.stride / (give_i + give_j), lam * graph.weights[edge], 0.0
+        e, i, j = edge * width, i * width, j * width
+        for c in range(width):
+            ahead = old[e + c] + momentum * (old[e + c] - new[e + c])
+            flow = ahead + step * (U[i + c] - U[j + c])
+            squared += flow.real**2 + flow.imag**2
+        shrink = limit / np.sqrt(squared) if squared > limit * limit else 1.0
+        for c in range(width):
+            ahead, a, b = old[e + c] + momentum * (old[e + c] - new[e + c]), U[i + c], U[j + c]
+            new[e + c] = flow = shrink * (ahead + step * (a - b))
+            U[i + c], U[j + c] = a - give_i * (flow - ahead), b + give_j * (flow - ahead)
+        now.loads[edge] = squared
 
 
 @summing_kernel
-def ascend(graph, lam, flows, last, run, sweeps):
-    U, before = graph.points + moves(graph, flows), graph.points + moves(graph, last)
-    wanted, p = np.empty(len(flows)), flows.shape[1]
+def ascend(graph: Graph, lam: float, now: Ascent, sweeps: int, target: float) -> Ascent:
+    """Raise the bound by coordinate ascent with momentum, for `sweeps` or until it is `target`."""
+    flows, last_flows, U, last_U, bound, loads, run, stride = now
+    u, last_u, p = U.reshape(-1), last_U.reshape(-1), U.shape[1]
+    sizes, single = graph.sizes.repeat(p), graph.sizes.max() == 1
     for _ in range(sweeps):
-        momentum = run / (run + 3)
-        for node in range(len(U)):
-            for c in range(p):
-                now = U[node, c]
-                U[node, c] += momentum * (now - before[node, c])
-                before[node, c] = now
-        if p == 2:
-            _sweep(graph, lam, flows, last, U, momentum, wanted, 2)
+        for k in range(len(u)):
+            u[k], last_u[k] = u[k] + run / (run + 2) * (u[k] - last_u[k]), u[k]
+        state = Ascent(flows, last_flows, U, last_U, bound, loads, run, stride)
+        if p == 2 and single:  # a row in the plane is one complex number: twice as fast
+            _sweep(graph, lam, state, np.complex128, 1, True)
         else:
-            _sweep(graph, lam, flows, last, U, momentum, wanted, p)
-        gain = 0.0
-        for node in range(len(U)):
-            for c in range(p):
-                gain += (
-                    graph.sizes[node]
-                    * (before[node, c] - U[node, c])
-                    * (before[node, c] + U[node, c])
-                )
-        run = run + 1 if gain > 0 else 0
-    return run, np.sqrt(wanted) / (lam * graph.weights)
-
-
-@summing_kernel
-def assess(graph, lam, flows, labels):
-    moved = moves(graph, flows)
-    centres, _, gap = pooled(graph.points + moved, graph.sizes, labels)
-    objective = graph.scatter
-    for node in range(len(labels)):
-        for c in range(flows.shape[1]):
-            objective += (
-                0.5 * graph.sizes[node] * (graph.points[node, c] - centres[labels[node], c]) ** 2
-            )
-    for edge in range(len(flows)):
-        a, b = labels[graph.ends[edge, 0]], labels[graph.ends[edge, 1]]
-        if a != b:
-            length = pull = 0.0
-            for c in range(flows.shape[1]):
-                length += (centres[a, c] - centres[b, c]) ** 2
-                pull += (centres[a, c] - centres[b, c]) * flows[edge, c]
-            penalty = lam * graph.weights[edge] * np.sqrt(length)
-            objective += penalty
-            gap += penalty - pull
-    return centres, objective, max(gap, 0.0)
+            _sweep(graph, lam, state, np.float64, p, single)
+        flows, last_flows, gain, rounding = last_flows, flows, 0.0, 0.0
+        for k in range(len(u)):
+            gain += 0.5 * sizes[k] * (last_u[k] - u[k]) * (last_u[k] + u[k])
+            rounding += 1e-16 * sizes[k] * u[k] * u[k]
+        run, bound = run + 1, bound + gain
+        if gain < -rounding and run > 1:
+            run, stride = 0, max(0.7 * stride, SHORTEST_STRIDE)
+        if bound >= target:
+            break
+    bound, exact = lower_bound(graph, flows)
+    if bound < now.bound and now.run > 0:  # an overshoot that rounding hid from `gain`
+        run, stride = 0, max(0.7 * stride, SHORTEST_STRIDE)
+    for k, value in enumerate(exact.reshape(-1)):
+        last_u[k] += value - u[k]
+    for edge in range(len(loads)):
+        loads[edge] = loads[edge] and np.sqrt(loads[edge]) / (lam * graph.weights[edge])
+    return Ascent(flows, last_flows, exact, last_U, bound, loads, run, stride)

@@ -1,18 +1,43 @@
 """Convex clustering into a chosen number of clusters."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
 
-from labkit.convex.problem import as_graph, lambda_range
-from labkit.convex.solver import solve
+from labkit.convex.path import ConvexPath
+from labkit.convex.problem import as_graph
+from labkit.convex.solver import Anchor, Solver
+from labkit.convex.tracing import Outcome, across, bracket, halve, run_steps
 from labkit.convex.weights import convex_weights, standardised
 from labkit.inputs import Table, check_n_clusters, estimator_input
 
+NARROWEST = 1 + 1e-5  # the search ends when its two lambdas are within this ratio
+HALVINGS = 24  # about as many as that takes
+
 
 class ConvexClustering(ClusterMixin, BaseEstimator):
-    """Search for a lambda that gives `n_clusters` clusters."""
+    """Search for a lambda at which convex clustering gives `n_clusters` clusters.
+
+    Several clusters can fuse at one lambda, so some counts never occur. `fit` then warns, and
+    keeps the nearest count that it found.
+
+    Parameters
+    ----------
+    n_clusters : int
+    n_neighbors, phi
+        As in `convex_weights`.
+    tol : float
+        As in `convex_path`.
+
+    Attributes
+    ----------
+    labels_, cluster_centers_
+        The centres are the fused centroids, which the penalty has drawn towards each other.
+    n_clusters_, lambda_, objective_, gap_
+    """
 
     def __init__(
         self,
@@ -32,15 +57,33 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
         values = estimator_input(self, X, fitting=True)
         k = check_n_clusters(self.n_clusters, values)
         points, origin, unit = standardised(values)
-        graph = as_graph(points, convex_weights(values, self.n_neighbors, self.phi))
-        low, high = lambda_range(graph)
-        flows = np.zeros((len(graph.ends), points.shape[1]))
-        found = solve(graph, low, flows, self.tol)
-        while len(found.centres) != k and high > low * (1 + 1e-6):
-            found = solve(graph, np.sqrt(low) * np.sqrt(high), flows, self.tol)
-            low, high = (found.lam, high) if len(found.centres) > k else (low, found.lam)
-        if len(found.centres) != k:
-            warnings.warn(f"No lambda gives {k} clusters.", stacklevel=2)
-        self.labels_, self.lambda_ = found.labels, found.lam * unit
-        self.n_clusters_, self.cluster_centers_ = len(found.centres), origin + unit * found.centres
+        weights = convex_weights(values, self.n_neighbors, self.phi)
+        solver = Solver(as_graph(points, weights), self.tol)
+        found = run_steps(solver, partial(bracket, solver, partial(_search, k=k)), HALVINGS)
+        if all(len(each.centres) != k for each in found):  # a split elsewhere may still give it
+            found = sorted(found + across(solver), key=lambda each: each.lam)
+        path = ConvexPath(unit * np.array([each.lam for each in found]), found, origin, unit)
+        best = int(np.abs(path.n_clusters - k).argmin())
+        self.labels_, self.n_clusters_ = path.labels(best), int(path.n_clusters[best])
+        self.cluster_centers_ = path.centroids(best)[np.unique(self.labels_, return_index=True)[1]]
+        self.lambda_, self.objective_ = path.lambdas[best], path.objectives[best]
+        self.gap_ = path.gaps[best]
+        if self.n_clusters_ != k:
+            drop = int(np.argmax(path.n_clusters < k))
+            warnings.warn(
+                f"Found no lambda that gives {k} clusters: at lambda = {path.lambdas[drop]:.5g} "
+                f"the count falls from {path.n_clusters[drop - 1]} to {path.n_clusters[drop]} at "
+                f"once. The labels are for {self.n_clusters_}. Try another n_neighbors or phi.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
         return self
+
+
+def _search(solver: Solver, left: Anchor, right: Anchor, k: int) -> Outcome:
+    counts = len(left.solution.centres), len(right.solution.centres)
+    if k in counts or right.solution.lam <= NARROWEST * left.solution.lam:
+        return [], []
+    middle = halve(solver, left, right)
+    ends = (middle, right) if len(middle.solution.centres) > k else (left, middle)
+    return [middle.solution], [partial(_search, solver, *ends, k)]

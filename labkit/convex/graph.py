@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from labkit.compute import kernel
 
@@ -18,16 +19,18 @@ class Graph(NamedTuple):
 
 
 @kernel
-def components(n_nodes: int, ends: np.ndarray, joined: np.ndarray) -> np.ndarray:
-    """Label the groups that the `joined` edges connect, in order of first appearance."""
+def components(graph: Graph, loads: np.ndarray, most: float) -> np.ndarray:
+    """Label, in order of first appearance, the groups joined by edges with loads up to `most`."""
+    n_nodes, ends = len(graph.points), graph.ends
     parent = np.arange(n_nodes)
     for edge in range(len(ends)):
-        if joined[edge]:
+        if loads[edge] <= most:
             a, b = parent[ends[edge, 0]], parent[ends[edge, 1]]
             while a != b:
                 a, b = max(a, b), min(a, b)
                 above, parent[a] = parent[a], min(parent[a], b)
                 a = b if above == a else above
+            parent[ends[edge, 0]] = parent[ends[edge, 1]] = a  # a short cut for next time
     count = 0
     for node in range(n_nodes):
         if parent[node] == node:
@@ -36,6 +39,11 @@ def components(n_nodes: int, ends: np.ndarray, joined: np.ndarray) -> np.ndarray
         else:
             parent[node] = parent[parent[node]]
     return parent
+
+
+def overlay(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Label the groups of rows that are together in both partitions."""
+    return pd.factorize(first * len(first) + second)[0]
 
 
 @kernel
@@ -72,10 +80,27 @@ def contract(graph: Graph, flows: np.ndarray, labels: np.ndarray) -> tuple[Graph
         if slot < 0:
             slot, count = count, count + 1
             earlier[slot], latest[high] = latest[high], slot
-            ends[slot, 0], ends[slot, 1], weights[slot], sums[slot] = low, high, 0.0, 0.0
+            ends[slot, 0], ends[slot, 1], weights[slot] = low, high, 0.0
+            for c in range(flows.shape[1]):
+                sums[slot, c] = 0.0
         weights[slot] += graph.weights[edge]
         for c in range(flows.shape[1]):
             sums[slot, c] += sign * flows[edge, c]
     return Graph(points, sizes, ends[:count], weights[:count], graph.scatter + scatter), sums[
         :count
     ]
+
+
+@kernel
+def objective(graph: Graph, lam: float, labels: np.ndarray, centres: np.ndarray) -> float:
+    """The objective when each node's centroid is `centres[labels[node]]`."""
+    fit = penalty = 0.0
+    for node in range(len(labels)):
+        for c in range(centres.shape[1]):
+            fit += graph.sizes[node] * (graph.points[node, c] - centres[labels[node], c]) ** 2
+    for edge in range(len(graph.ends)):
+        a, b, squared = labels[graph.ends[edge, 0]], labels[graph.ends[edge, 1]], 0.0
+        for c in range(centres.shape[1]):
+            squared += (centres[a, c] - centres[b, c]) ** 2
+        penalty += graph.weights[edge] * np.sqrt(squared)
+    return graph.scatter + 0.5 * fit + lam * penalty

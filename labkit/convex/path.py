@@ -3,49 +3,103 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from labkit.compute import progress
-from labkit.convex.problem import as_graph, lambda_range
-from labkit.convex.solver import Solution, solve
+from labkit.compute import require_memory
+from labkit.convex.problem import LARGEST_LAMBDA, as_graph
+from labkit.convex.solver import Solution, Solver
+from labkit.convex.tracing import GRID_SIZE, across, along
 from labkit.convex.weights import convex_weights, standardised
 from labkit.inputs import Table, as_matrix
 
 
 class ConvexPath:
-    """What `convex_path` found, one entry per lambda."""
+    """What `convex_path` found. Each attribute is an array with one value per lambda.
 
-    def __init__(self, solutions: list[Solution], origin: np.ndarray, unit: float) -> None:
-        self._solutions, self._origin, self._unit = solutions, origin, unit
-        self.lambdas = np.array([each.lam for each in solutions]) * unit
-        self.n_clusters = np.array([len(each.centres) for each in solutions])
-        self.objectives = np.array([each.objective for each in solutions]) * unit * unit
-        self.gaps = np.array([each.gap for each in solutions])
+    Attributes
+    ----------
+    lambdas, n_clusters, objectives
+    gaps
+        (objective - lower bound) / objective: no centroids can do better by a larger share.
+    """
+
+    def __init__(
+        self, lambdas: np.ndarray, solutions: list[Solution], origin: np.ndarray, unit: float
+    ) -> None:
+        self._solutions = [_merge_equal_centres(each) for each in solutions]
+        self._origin, self._unit = origin, unit
+        objectives, bounds = np.array([(each.objective, each.bound) for each in solutions]).T
+        self.lambdas = lambdas
+        self.n_clusters = np.array([len(each.centres) for each in self._solutions])
+        self.objectives = objectives * unit * unit
+        self.gaps = np.maximum(objectives - bounds, 0) / np.where(objectives > 0, objectives, 1)
 
     def labels(self, i: int) -> np.ndarray:
         """Each row's cluster at `lambdas[i]`, numbered in order of first appearance."""
-        return self._solutions[i].labels.copy()
+        return self._solutions[i].labels[self._solutions[i].groups]
 
     def centroids(self, i: int) -> np.ndarray:
         """Each row's centroid at `lambdas[i]`, in the shape and units of X."""
         return (self._origin + self._unit * self._solutions[i].centres)[self.labels(i)]
 
+    def __repr__(self) -> str:
+        return (
+            f"<ConvexPath: {len(self.lambdas)} lambdas from {self.lambdas[0]:.3g} to "
+            f"{self.lambdas[-1]:.3g}, {self.n_clusters[0]} to {self.n_clusters[-1]} clusters>"
+        )
+
 
 def convex_path(
     X: Table, lambdas: Any = None, *, weights: Any = None, tol: float = 1e-6
 ) -> ConvexPath:
-    """Minimise 0.5 ||X - U||^2 + lambda * sum over i < j of w_ij ||u_i - u_j|| for each lambda."""
+    """Minimise 0.5 ||X - U||^2 + lambda * sum over i < j of w_ij ||u_i - u_j|| for each lambda.
+
+    Rows with the same centroid u form a cluster. Clusters can split as well as fuse.
+
+    Parameters
+    ----------
+    X : table of shape (n, p)
+    lambdas : numbers of at least 0, optional
+        The results keep their order. The default is 50 rising values that run from all rows apart
+        to one cluster (or one for each part of a graph that is not connected).
+    weights : sparse or dense matrix of shape (n, n), optional
+        Symmetric, or filled above the diagonal only. The default is `convex_weights(X)`.
+    tol : float
+        The largest relative duality gap. A smaller one also tells closer centroids apart.
+
+    Returns
+    -------
+    ConvexPath
+    """
     values = as_matrix(X)
+    given = None if lambdas is None else _as_lambdas(lambdas)
+    count = GRID_SIZE if given is None else len(given)
+    job = f"A path of {count:,} lambdas for {len(values):,} rows"
+    require_memory(8 * count * (values.size + 2 * len(values)), job, "Use fewer lambdas.")
     points, origin, unit = standardised(values)
-    graph = as_graph(points, convex_weights(values) if weights is None else weights)
-    if lambdas is None:
-        low, high = lambda_range(graph)
-        grid = np.geomspace(low, high, 50) if high else np.zeros(1)
-    else:
-        grid = np.atleast_1d(np.asarray(lambdas, dtype=float)) / unit
-    distinct, positions = np.unique(grid, return_inverse=True)
-    flows, solutions = np.zeros((len(graph.ends), points.shape[1])), []
-    with progress("Convex path", len(distinct)) as advance:
-        for lam in distinct:
-            solutions.append(solve(graph, lam, flows, tol))
-            advance(1)
-    return ConvexPath([solutions[i] for i in positions], origin, unit)
+    solver = Solver(as_graph(points, convex_weights(values) if weights is None else weights), tol)
+    if given is None:
+        found = across(solver)
+        return ConvexPath(unit * np.array([each.lam for each in found]), found, origin, unit)
+    scaled = np.minimum(given, LARGEST_LAMBDA * unit) / unit
+    distinct, positions = np.unique(scaled, return_inverse=True)
+    found = along(solver, distinct)
+    return ConvexPath(given, [found[i] for i in positions], origin, unit)
+
+
+def _as_lambdas(lambdas: Any) -> np.ndarray:
+    values = np.array(lambdas, dtype=float, ndmin=1)
+    if values.ndim != 1 or not values.size:
+        raise ValueError("lambdas must be a list of one or more numbers, or None for a grid.")
+    if len(wrong := values[~(np.isfinite(values) & (values >= 0))]):
+        raise ValueError(f"lambdas must be finite and at least 0, but one is {wrong[0]:g}.")
+    return values
+
+
+def _merge_equal_centres(found: Solution) -> Solution:
+    """Equal rows can share a centroid with no edge to fuse them, and are one cluster too."""
+    if len(set(found.centres[:, 0].tolist())) == len(found.centres):
+        return found
+    _, first, codes = np.unique(found.centres, axis=0, return_index=True, return_inverse=True)
+    labels, kept = pd.factorize(codes.ravel())
+    return found._replace(labels=labels[found.labels], centres=found.centres[first[kept]])

@@ -9,6 +9,8 @@ from scipy.sparse import csgraph
 from labkit.compute import require_memory
 from labkit.convex.graph import Graph
 
+LARGEST_LAMBDA = 1e300
+
 
 def as_graph(points: np.ndarray, weights: Any) -> Graph:
     """One node per row and one edge per pair of rows with a positive weight."""
@@ -29,6 +31,7 @@ def as_graph(points: np.ndarray, weights: Any) -> Graph:
     if lower.count_nonzero() and (abs(upper - lower) > 1e-6 * upper).count_nonzero():
         raise ValueError("weights must be symmetric. For a matrix W, pass (W + W.T) / 2.")
     edges = upper.tocoo()
+    # Edges in a row that share a node would make the solver slower and its momentum unstable.
     order = np.random.default_rng(0).permutation(np.flatnonzero(edges.data))
     ends = np.column_stack([edges.row[order], edges.col[order]]).astype(np.uint32)
     return Graph(points, np.ones(n), ends, edges.data[order], 0.0)
@@ -39,11 +42,11 @@ def lambda_range(graph: Graph) -> tuple[float, float]:
     n, (i, j) = len(graph.points), graph.ends.T.astype(np.int32)
     lengths = np.linalg.norm(graph.points[i] - graph.points[j], axis=1)
     if not lengths.any():
-        return 0.0, 0.0
+        return 1.0, 1.0
     # A centroid moves at most lambda times the total weight of its edges.
     speeds = np.bincount(graph.ends.ravel(), graph.weights.repeat(2))
     low = (lengths / (speeds[i] + speeds[j]))[lengths > 0].min()
     # The heaviest spanning tree can fuse everything alone, and no edge has more than this to carry.
     tree = csgraph.minimum_spanning_tree(sparse.csr_array((-graph.weights, (i, j)), shape=(n, n)))
     load = np.linalg.norm(graph.points - graph.points.mean(axis=0), axis=1).sum()
-    return low / 2, min(load / float(-tree.data.max()), 1e300)
+    return low / 2, min(float(load) / float(-tree.data.max()), LARGEST_LAMBDA)

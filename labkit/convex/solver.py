@@ -1,32 +1,114 @@
-"""Solve for one lambda."""
+"""Solve for one lambda.
 
+Sweeps over all the edges give a lower bound and show which rows are safely fused. Those are
+contracted, and the small problem that remains is solved far more exactly to settle the clusters.
+"""
+
+from collections.abc import Iterator
+from numbers import Real
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
 
-from labkit.convex.dual import ascend, assess
-from labkit.convex.graph import Graph, components
+from labkit.convex.dual import Ascent, ascend, begin
+from labkit.convex.graph import Graph, components, contract, objective, overlay, pooled
+
+SAFE_LOAD = 0.9  # an edge nearer its limit than this may yet part, so it is not contracted
+FULL_LOAD = 1 + 1e-7
+VALUES_PER_CALL = 10**8  # keeps each compiled call well under a second
 
 
 class Solution(NamedTuple):
+    """Row r has the centroid `centres[labels[groups[r]]]`; nearby lambdas share `groups`."""
+
     lam: float
+    groups: np.ndarray
     labels: np.ndarray
     centres: np.ndarray
     objective: float
-    gap: float
+    bound: float
 
 
-def solve(graph: Graph, lam: float, flows: np.ndarray, tol: float) -> Solution:
-    """Improve `flows` in place until they certify a solution."""
-    if lam == 0:
-        same = (graph.points[graph.ends[:, 0]] == graph.points[graph.ends[:, 1]]).all(axis=1)
-        labels = components(len(graph.sizes), graph.ends, same)
-        flows[:] = 0
-        return Solution(0.0, labels, assess(graph, 0.0, flows, labels)[0], 0.0, 0.0)
-    last, run = flows.copy(), 0
-    while True:
-        run, load = ascend(graph, lam, flows, last, run, 20)
-        labels = components(len(graph.sizes), graph.ends, load <= 1 + 1e-9)
-        centres, objective, gap = assess(graph, lam, flows, labels)
-        if gap <= max(tol * 1e-2, 1e-13) * objective:
-            return Solution(lam, labels, centres, objective, gap / (objective or 1))
+class Anchor(NamedTuple):
+    """A solution with the flows that certify it, from which others start."""
+
+    solution: Solution
+    flows: np.ndarray
+    U: np.ndarray
+
+
+class Solver:
+    """Finds solutions on `graph` with a relative duality gap of at most `tol`."""
+
+    def __init__(self, graph: Graph, tol: float) -> None:
+        if not (isinstance(tol, Real) and 1e-12 <= tol < 1):
+            raise ValueError(f"tol must be a number from 1e-12 to below 1, not {tol!r}.")
+        self.graph: Graph = graph
+        self.tol: float = float(tol)
+        self.stop: Event = Event()
+        self.fewest: int = components(graph, np.zeros(len(graph.ends)), 1.0).max() + 1
+
+    def at_zero(self) -> Anchor:
+        """With no penalty each row is its own centroid."""
+        points, rows = self.graph.points, np.arange(len(self.graph.points))
+        flows = np.zeros((len(self.graph.ends), points.shape[1]))
+        return Anchor(Solution(0.0, rows, rows, points, 0.0, 0.0), flows, points)
+
+    def anchor(
+        self, lam: float, left: Anchor, right: Anchor, guess: Solution | None = None
+    ) -> Anchor:
+        """Solve, starting between two anchors. Rows apart in `guess` are not contracted."""
+        upper = guess.objective if guess else np.inf
+        start = left.flows + position(lam, left, right) * (right.flows - left.flows)
+        now = begin(self.graph, start, 1.0)
+        share = 1 - 0.7 * self.tol  # the rest of the tolerance is left for the lambdas nearby
+        for sweeps in self._rounds(self.graph, 40, 10**6):
+            now = ascend(self.graph, lam, now, sweeps, share * upper)
+            groups = components(self.graph, now.loads, SAFE_LOAD)
+            groups = overlay(groups, guess.labels[guess.groups]) if guess else groups
+            small, flows = contract(self.graph, now.flows, groups)
+            if now.bound < share * upper:
+                glance = min(1 + 3 * len(now.flows) // (len(flows) + 1), 100)
+                found, flows = self.settle(small, groups, lam, flows, glance)
+                upper = min(upper, found.objective)
+            if now.bound >= share * upper:
+                found, _ = self.settle(small, groups, lam, flows)
+                upper = found.objective
+                if now.bound >= (1 - self.tol) * upper:
+                    return Anchor(found._replace(bound=now.bound), now.flows, now.U)
+        raise RuntimeError(f"The duality gap would not fall to tol={self.tol:g}. Use a larger tol.")
+
+    def settle(
+        self, small: Graph, groups: np.ndarray, lam: float, flows: np.ndarray, most: int = 20_000
+    ) -> tuple[Solution, np.ndarray]:
+        """Solve a contracted problem closely. Its bound holds only if no group should split."""
+        now = begin(small, flows, 0.5)
+        for sweeps in self._rounds(small, 20, most):
+            now = ascend(small, lam, now, sweeps, np.inf)
+            found = _read_off(small, groups, lam, now)
+            if found.bound >= (1 - max(1e-4 * self.tol, 1e-13)) * found.objective:
+                break
+        return found, now.flows
+
+    def _rounds(self, graph: Graph, first: int, most: int) -> Iterator[int]:
+        """How many sweeps to make between one look at the gap and the next."""
+        done, longest = 0, VALUES_PER_CALL // (1 + len(graph.ends) * graph.points.shape[1])
+        while done < most:
+            if self.stop.is_set():
+                raise InterruptedError
+            sweeps = max(1, min(first + done // 3, longest, most - done))
+            done += sweeps
+            yield sweeps
+
+
+def position(lam: float | np.ndarray, left: Anchor, right: Anchor) -> float | np.ndarray:
+    """How far `lam` is from `left` (0) towards `right` (1); 0 when they are the same anchor."""
+    return (lam - left.solution.lam) / (right.solution.lam - left.solution.lam or np.inf)
+
+
+def _read_off(small: Graph, groups: np.ndarray, lam: float, now: Ascent) -> Solution:
+    labels = components(small, now.loads, FULL_LOAD)
+    centres = pooled(now.U, small.sizes, labels)[0]
+    value = objective(small, lam, labels, centres)
+    return Solution(lam, groups, labels, centres, value, now.bound)
