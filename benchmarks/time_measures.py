@@ -13,21 +13,13 @@ from sklearn.metrics import (
 )
 
 import labkit
+from benchmarks.time_kmeans import college, customer_features
 from benchmarks.timing import Row, timed
 from labkit.measures.choosing import REFERENCE_STARTS, RESAMPLE_STARTS
 from labkit.widgets import Explorer
 
 
-def customer_features():
-    """Recency, frequency and value of the 23,570 customers, as z-scores of their logarithms."""
-    lines = labkit.load("customers")
-    by_customer = lines.groupby("customer_id")
-    recency = (lines["date"].max() - by_customer["date"].max()).dt.days
-    features = [recency, by_customer["date"].nunique(), by_customer["dollar_value"].sum()]
-    return labkit.zscore(np.log1p(np.column_stack(features)))
-
-
-def blobs(n, columns, k):
+def labelled_blobs(n, columns, k):
     rng = np.random.default_rng(0)
     labels = rng.integers(k, size=n)
     return 3 * rng.normal(size=(k, columns))[labels] + rng.normal(size=(n, columns)), labels
@@ -42,7 +34,7 @@ def silhouette_row(name, X, labels):
 
 def silhouette_growth(n):
     def cost(rows):
-        X, labels = blobs(rows, 3, 5)
+        X, labels = labelled_blobs(rows, 3, 5)
         seconds, _ = timed(lambda: labkit.silhouette(X, labels), 0.3)
         tracemalloc.start()
         labkit.silhouette(X, labels)
@@ -101,7 +93,7 @@ def jaccard_row(n, k):
 
 
 def profile_row(n, columns, k):
-    X, labels = blobs(n, columns, k)
+    X, labels = labelled_blobs(n, columns, k)
     frame = pd.DataFrame(X)
 
     def with_pandas():
@@ -127,13 +119,13 @@ def redraw_row(name, plot, X, labels):
 
 
 def rows(options):
-    college = labkit.zscore(labkit.load("college").select_dtypes("number")).to_numpy()
-    customers = customer_features()[:: 5 if options.quick else 1]
-    for name, X, k in [("College", college, 4), (f"{len(customers):,} customers", customers, 5)]:
+    colleges = college().to_numpy()
+    customers = customer_features().to_numpy()[:: 5 if options.quick else 1]
+    for name, X, k in [("College", colleges, 4), (f"{len(customers):,} customers", customers, 5)]:
         labels = labkit.KMeans(k, random_state=0).fit_predict(X)
         widths = labkit.silhouette(X, labels)
         yield silhouette_row(f"{name}, K = {k}", X, labels)
-        yield choose_k_row(name, X, 5 if X is customers else None)
+        yield choose_k_row(name, X, 5 if len(X) > 20_000 else None)
         yield redraw_row(name, labkit.plots.clusters, X, labels)
         yield redraw_row(name, labkit.plots.profile, X, labels)
         yield redraw_row(name, labkit.plots.silhouette, widths, labels)
@@ -144,7 +136,7 @@ def rows(options):
         (5000, 50, 5),
         (3000, 200, 5),
     ]:
-        yield silhouette_row(f"{n:,} x {columns}, K = {k}", *blobs(n, columns, k))
+        yield silhouette_row(f"{n:,} x {columns}, K = {k}", *labelled_blobs(n, columns, k))
     yield silhouette_growth(1000 if options.quick else 5000)
     for n, k in [(777, 4), (100_000, 10), (1_000_000, 10), (1_000_000, 1_000_000)]:
         yield jaccard_row(n, k)

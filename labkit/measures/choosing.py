@@ -15,6 +15,7 @@ from labkit.measures.quality import rescaled, silhouette
 
 REFERENCE_STARTS = 3  # without structure, more starts lower the WCSS by little
 RESAMPLE_STARTS = 5
+MANY_ROWS = 5000  # from here, Lloyd's steps alone fit a reference to within its sampling error
 
 
 def choose_k(
@@ -124,7 +125,9 @@ class _Fits:
 
         def reference_wcss(k: int, rng: np.random.Generator) -> float:
             rows = rng.random((len(centred), len(sides))) * sides  # WCSS ignores rotation
-            return KMeans(k, n_init=REFERENCE_STARTS, random_state=rng).fit(rows).inertia_
+            algorithm = "lloyd" if len(rows) >= MANY_ROWS else "hartigan"
+            model = KMeans(k, n_init=REFERENCE_STARTS, algorithm=algorithm, random_state=rng)
+            return model.fit(rows).inertia_
 
         with np.errstate(divide="ignore", invalid="ignore"):  # a perfect fit has a WCSS of 0
             logs = np.log(self._repeat(reference_wcss, n_references, "Gap statistic"))

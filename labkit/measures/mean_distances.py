@@ -29,8 +29,7 @@ def from_rows(points: ndarray, codes: ndarray) -> ndarray:
     with progress("Silhouette", len(blocks)) as advance:
         for start in range(0, len(blocks), BATCH):
             batch = blocks[start : start + BATCH]
-            few = n * points.size < FEW_TERMS
-            results = list(map(measure, batch)) if few else in_threads(measure, batch, "Silhouette")
+            results = in_threads(measure, batch, "Silhouette", small=n * points.size < FEW_TERMS)
             for (cluster, first), totals in zip(batch, results, strict=True):
                 received += totals
                 if first + BLOCK >= (end := edges[cluster + 1]):  # the cluster's last block

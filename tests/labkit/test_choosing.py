@@ -44,6 +44,11 @@ def test_the_gap_finds_no_clusters_in_a_tilted_uniform_strip():
     assert table["gap"].abs().max() < 0.25
 
 
+def test_the_gap_of_many_uniform_rows_is_near_zero():
+    line = np.random.default_rng(0).random((6000, 1))
+    assert gap_statistic(line, [1, 4], random_state=0)["gap"].abs().max() < 0.04
+
+
 def test_gap_and_its_error_match_theory_for_one_cluster():
     x = np.random.default_rng(0).normal(size=(500, 1))
     row = gap_statistic(x, [1], n_references=200, random_state=0).loc[1]
