@@ -34,9 +34,8 @@ def _is_points_row(row: list[str]) -> bool:
 
 
 def _is_settings_row(row: list[str]) -> bool:
-    return _is_points_row(row) or all(
-        re.fullmatch("(muted|manual posting.*)?", words(cell)) for cell in row
-    )
+    """The maxima, or a row with neither name nor id, such as the one that says Manual Posting."""
+    return _is_points_row(row) or not "".join(row[:3]).strip()
 
 
 def _is_header(row: list[str]) -> bool:

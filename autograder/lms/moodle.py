@@ -26,25 +26,29 @@ class MoodleSheet(GradeSheet):
 
 
 def read_moodle(sheet: Sheet) -> MoodleSheet | None:
-    rows = [row for row in sheet.rows if _PARTICIPANT.fullmatch(row[0]) and any(row[1:])]
+    english = next((row for row in sheet.rows if "identifier" in map(words, row)), [])
+    ids = column_named(english, "identifier") or 0
+    rows = [row for row in sheet.rows if _PARTICIPANT.fullmatch(row[ids]) and any(row[1:])]
     start = sheet.rows.index(rows[0]) if rows else 0
     if start == 0:
         return None
-    header = sheet.rows[start - 1]
+    header = english or sheet.rows[start - 1]
     grade, maximum = _grade_columns(header, rows)
     if grade is None:
         return None
     column = Column(grade, header[grade], maximum=rows[0][maximum] if maximum else "")
     if column_named(header, "scale") is not None:
         column.refusal = "it takes a scale. Set the assignment's grade type to Point"
+    elif maximum and len({read_number(row[maximum]) for row in rows}) > 1:
+        column.refusal = "its maximum differs from row to row. Check the assignment in Moodle"
     for row in rows:  # a point is understood in every language, a comma only in some
         if read_number(row[grade]) is not None:
             row[grade] = row[grade].replace(",", ".")
     names = names_in(header, rows)
     if not any(names) and grade > 2:  # blind marking has no names
         names = [row[1].strip() for row in rows]
-    participants = [_PARTICIPANT.sub(r"\1", row[0]) for row in rows]
-    readings = [participants, *columns_of(rows, [0, *range(2, grade - 1)])]
+    participants = [_PARTICIPANT.sub(r"\1", row[ids]) for row in rows]
+    readings = [participants, *columns_of(rows, [ids, *range(2, grade - 1)])]
     roster = Roster(sheet.name, names, readings)
     text = range(max(len(header) - 1, grade))  # all but the marker's own comments
     return MoodleSheet([header], rows, roster, [column], text, times=_times(header, rows, grade))
@@ -52,7 +56,7 @@ def read_moodle(sheet: Sheet) -> MoodleSheet | None:
 
 def _grade_columns(header: list[str], rows: list[list[str]]) -> tuple[int | None, int | None]:
     """Where the grade is, and the maximum, which follows it and is the same on every row."""
-    if words(header[0]) == "identifier" and column_named(header, "grade"):
+    if {"identifier", "grade"} <= set(map(words, header)):
         return column_named(header, "grade"), column_named(header, "maximum grade")
     found = [
         at
@@ -71,7 +75,7 @@ def _grade_columns(header: list[str], rows: list[list[str]]) -> tuple[int | None
 def _times(header: list[str], rows: list[list[str]], grade: int) -> list[str]:
     """The submission's time is the first column after the maximum that has times or dashes."""
     at = column_named(header, "last modified submission")
-    if at is None and words(header[0]) != "identifier":
+    if at is None and column_named(header, "identifier") is None:
         dated = (
             at
             for at in range(grade + 2, len(header) - 1)

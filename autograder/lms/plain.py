@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import Any
 
 from autograder.lms.sheet import as_text, sheet_text, show_number
 from autograder.standing import Standing
@@ -19,7 +20,7 @@ def plain_csv(standings: Iterable[Standing]) -> bytes:
 
 def _cells(standing: Standing) -> list[str]:
     lateness = standing.lateness
-    values = {
+    values: dict[str, Any] = {
         "late": {True: "yes", False: "no", None: ""}[lateness.late],
         "hours_late": lateness.by and lateness.by / timedelta(hours=1),
         "submitted_at": lateness.submitted_at and lateness.submitted_at.isoformat(" ", "seconds"),

@@ -89,13 +89,18 @@ def read_number(text: str) -> float | None:
 
 def read_maximum(text: str) -> float | None:
     """The points that a column is out of, which may have thousands marked off."""
-    text = re.sub(r"\s", "", text)
+    text = re.sub(r"\s", "", unicodedata.normalize("NFKC", text))
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
         raise Refusal(
             f"The maximum {text} could be in thousands or have decimals. "
             "Write it in the sheet with neither, or with two decimals."
         )
-    return read_number(re.sub(r"[.,](?=\d{3}[.,])", "", text))
+    maximum = read_number(re.sub(r"[.,](?=\d{3}[.,])", "", text))
+    if text and (maximum is None or maximum < 0):
+        raise Refusal(
+            f"The sheet's maximum, {text!r}, is not a number of points. Download it anew."
+        )
+    return maximum
 
 
 def show_number(value: float | None, decimals: int = 4) -> str:

@@ -163,6 +163,8 @@ def test_blackboard(a_class, export, out):
         (CANVAS.replace("Iris", "Flowers"), "canvas", "No column is named"),
         (CANVAS.replace("Quiz", "Iris quiz"), "canvas", "Several columns"),
         (MOODLE.replace("Participant ", "Participant 9"), "moodle", "another class"),
+        (MOODLE.replace("10.00", "#REF!"), "moodle", "not a number"),
+        (MOODLE.replace("10.00", "20.00", 1), "moodle", "from row to row"),
         (MOODLE.replace("Maximum grade", "Scale"), "moodle", "takes a scale"),
         (BLACKBOARD.replace("10 Score", "10 Letter"), "blackboard", "display to Score"),
     ],
