@@ -137,7 +137,7 @@ def rows(options):
         (3000, 200, 5),
     ]:
         yield silhouette_row(f"{n:,} x {columns}, K = {k}", *labelled_blobs(n, columns, k))
-    yield silhouette_growth(1000 if options.quick else 5000)
+    yield silhouette_growth(1000 if options.quick else 10_000)
     for n, k in [(777, 4), (100_000, 10), (1_000_000, 10), (1_000_000, 1_000_000)]:
         yield jaccard_row(n, k)
     for shape in [(777, 17, 4), (2000, 300, 5), (100_000, 8, 10), (1_000_000, 8, 10)]:

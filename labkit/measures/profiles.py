@@ -28,7 +28,8 @@ def profile(frame: Table, labels: Labels, units: str = "original") -> pd.DataFra
     numbers = numeric_columns(frame)
     codes, names = as_labels(labels, frame)
     columns = np.require(numbers.to_numpy(np.float64, na_value=np.nan).T, None, ["C", "W"])
-    origins, offsets = _mean_offsets(columns, codes, len(names))
+    sizes = np.bincount(codes)
+    origins, offsets = _mean_offsets(columns, codes, sizes)
     if not np.isfinite(offsets).all():
         as_matrix(numbers.astype(float).fillna(0))  # names the first infinite value, if any
     if units == "original":
@@ -39,7 +40,7 @@ def profile(frame: Table, labels: Labels, units: str = "original") -> pd.DataFra
     if "n" in headings:
         headings = pd.Index(["mean n" if name == "n" else name for name in headings])
     table = pd.DataFrame(means, index=names.rename("cluster"), columns=headings, copy=False)
-    table.insert(0, "n", np.bincount(codes))
+    table.insert(0, "n", sizes)
     return table
 
 
@@ -59,22 +60,27 @@ def numeric_columns(frame: Table) -> pd.DataFrame:
 
 
 @kernel
-def _mean_offsets(columns: np.ndarray, codes: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+def _mean_offsets(
+    columns: np.ndarray, codes: np.ndarray, sizes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """A known value from each column, and how far above it each cluster's mean lies.
 
     Measuring from a value keeps the digits of data that lie far from 0.
     """
-    origins, offsets = np.empty(len(columns)), np.empty((k, len(columns)))
+    origins, offsets = np.empty(len(columns)), np.empty((len(sizes), len(columns)))
     for f in range(len(columns)):
-        origin, totals, counts = np.nan, np.zeros(k), np.zeros(k)
-        for i in range(len(codes)):
-            if not np.isnan(columns[f, i]):
-                origin = columns[f, i] if np.isnan(origin) else origin
-                totals[codes[i]] += columns[f, i] - origin
-                counts[codes[i]] += 1
+        column, first = columns[f], 0
+        while first < len(column) - 1 and np.isnan(column[first]):
+            first += 1
+        origin, totals, missing = column[first], np.zeros(len(sizes)), np.zeros(len(sizes))
+        for i in range(len(column)):
+            if np.isnan(column[i]):
+                missing[codes[i]] += 1
+            else:
+                totals[codes[i]] += column[i] - origin
         origins[f] = origin
-        for cluster in range(k):
-            offsets[cluster, f] = totals[cluster] / counts[cluster]
+        for k in range(len(sizes)):
+            offsets[k, f] = totals[k] / (sizes[k] - missing[k])
     return origins, offsets
 
 
