@@ -79,9 +79,9 @@ def require_distances(count: int, n: int) -> None:
     )
 
 
-def row_count(condensed: np.ndarray) -> int:
-    """The number of rows that have this many pairs."""
-    return math.isqrt(2 * len(condensed)) + 1
+def row_count(D: np.ndarray) -> int:
+    """The number of rows that square or condensed distances describe."""
+    return len(D) if D.ndim == 2 else math.isqrt(2 * len(D)) + 1
 
 
 def metric_code(metric: str) -> int:
@@ -102,7 +102,7 @@ def as_points(
     code = metric_code(metric)
     if code == GOWER:
         frame = gower.as_frame(X)
-        columns = gower.encode(frame, frame if known is None else known)
+        columns = gower.encode(frame, known)
         floors = gower.mark_asymmetric(frame, columns, asymmetric)
         return Points(columns, code, 1.0, _as_weights(weights, X, len(columns)), floors)
     if list(asymmetric):
@@ -112,7 +112,7 @@ def as_points(
     if code == CORRELATION:
         return Points(_standardised_rows(values, factors, X).T.copy(), code)
     if weights is not None:
-        values = centred(values) * (np.sqrt(factors) if code <= SQEUCLIDEAN else factors)
+        values = without_offset(values) * (np.sqrt(factors) if code <= SQEUCLIDEAN else factors)
     largest = np.abs(values).max()
     if largest > (1e150 if code == SQEUCLIDEAN else 1e300):
         raise ValueError(f"X holds {largest:g}, too large for this metric. Rescale it with zscore.")
@@ -125,10 +125,9 @@ def safe_unit(largest: float) -> float:
     return 2.0 ** max(math.frexp(largest)[1] - 400, -1000)
 
 
-def centred(values: np.ndarray) -> np.ndarray:
-    """Subtract a middling value from each column, so that a large offset costs no digits."""
-    sample = np.sort(values[:: len(values) // 16 + 1], axis=0)
-    return values - sample[len(sample) // 2]
+def without_offset(values: np.ndarray) -> np.ndarray:
+    """Shift each column until its range reaches 0, so that a large offset costs no digits."""
+    return values - np.clip(0, values.min(axis=0), values.max(axis=0))
 
 
 def _as_weights(weights: Any, X: Table, n_columns: int) -> np.ndarray:

@@ -11,27 +11,30 @@ from labkit.inputs import Table, as_matrix
 
 def as_frame(X: Table) -> pd.DataFrame:
     """Return `X` as a frame in which numbers held as Python objects have a numeric dtype."""
-    if np.ndim(X) != 2 or 0 in np.shape(X):
+    shape = X.shape if isinstance(X, pd.DataFrame) else np.asarray(X, dtype=object).shape
+    if len(shape) != 2 or 0 in shape:
         as_matrix(X)  # raises, and says what is wrong with the shape
     frame = pd.DataFrame(X)
     return frame.convert_dtypes() if np.dtype(object) in list(frame.dtypes) else frame
 
 
-def encode(frame: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:
-    """Return one row of floats per column, on the ranges and categories found in `known`.
+def encode(frame: pd.DataFrame, known: pd.DataFrame | None) -> np.ndarray:
+    """Return one row of floats per column, on the kinds and ranges of `known` or its own.
 
     Numbers and ordered levels run from 0 to 1. Other categories are whole numbers, so that any two
     differ by 1 or more. A missing value is NaN.
     """
-    pairs = zip(frame.items(), known.items(), strict=True)
-    return np.array([_encode_column(column, model) for (_, column), (_, model) in pairs])
+    columns = [column for _, column in frame.items()]
+    models = columns if known is None else [column for _, column in known.items()]
+    return np.array(list(map(_encode_column, columns, models)))
 
 
 def _encode_column(column: pd.Series, known: pd.Series) -> np.ndarray:
     if known.dtype.kind not in "biufmM" and not getattr(known.dtype, "ordered", False):
-        codes = pd.Index(known.dropna().unique()).get_indexer(column)
-        return np.where(column.isna(), np.nan, codes)
-    values, scale = _as_numbers(column, known), _as_numbers(known, known)
+        codes = column.array.factorize()[0]
+        return np.where(codes < 0, np.nan, codes)
+    values = _as_numbers(column, known)
+    scale = values if known is column else _as_numbers(known, known)
     low, high = np.fmin.reduce(scale), np.fmax.reduce(scale)
     return (values - low) / (high - low or 1.0)
 
@@ -76,14 +79,16 @@ def gower_from(
     out: np.ndarray,
 ) -> None:
     """Fill `out` with the distances from `row` to the rows from `start` on."""
-    total_weight = np.zeros(len(out))
+    first, total_weight = np.uint64(start), np.zeros(len(out))
     out[:] = 0.0
     for c in range(len(columns)):
-        own, others, weight, floor = columns[c, row], columns[c, start:], weights[c], floors[c]
-        for j in range(len(out)):
-            counts = own + others[j] > floor  # False too when either is NaN
-            out[j] += weight * min(abs(own - others[j]), 1.0) if counts else 0.0
-            total_weight[j] += weight if counts else 0.0
+        own, weight, floor = columns[c, row], weights[c], floors[c]
+        for j in range(np.uint64(len(out))):
+            other = columns[c, first + j]
+            share = weight if own + other > floor else 0.0  # 0 too when either is NaN
+            difference = abs(own - other)
+            out[j] += share * (difference if difference < 1 else 1.0)
+            total_weight[j] += share
     for j in range(len(out)):
         out[j] /= total_weight[j]
     if start <= row < start + len(out):

@@ -77,8 +77,8 @@ class KMedoids(ClusterMixin, BaseEstimator):
         self.medoid_indices_, self.labels_ = medoids, D[medoids].argmin(axis=0)
         self.labels_[medoids] = np.arange(k)
         self.inertia_ = float(D[medoids].min(axis=0).sum())
-        self.cluster_centers_ = None if rows is D else rows.take(medoids, axis=0)
-        self._known = rows.copy() if self.metric == "gower" else None
+        self.cluster_centers_: Table = None if rows is D else rows.take(medoids, axis=0)
+        self._known: Table = rows.copy() if self.metric == "gower" else None
         return self
 
     def predict(self, X: Table) -> np.ndarray:
@@ -168,7 +168,7 @@ def _swap(D: np.ndarray, medoids: np.ndarray) -> np.ndarray:
             net, cost = saving - loss, first.sum()
             net[:, medoids] = -np.inf
             close = np.flatnonzero(net >= net.max() - DRIFT * cost)
-            slot, row = max((divmod(position, n) for position in close), key=merit)
+            slot, row = max((divmod(int(position), n) for position in close), key=merit)
             if merit((slot, row))[0] <= LEAST_SAVING * cost:
                 break
             medoids[slot] = row

@@ -1,5 +1,7 @@
 """Distances that the user has computed: tell them from data, check them, change their shape."""
 
+from numbers import Real
+
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
@@ -27,7 +29,7 @@ def checked_distances(X: Table) -> np.ndarray:
             "With metric='precomputed', X must be a square, symmetric table of distances, none "
             "negative, with zeros on its diagonal."
         )
-    return table
+    return table if table.min() >= 0 else np.maximum(table, 0)  # 1 - r can round to just below 0
 
 
 def refuse_distance_table(X: Table) -> None:
@@ -65,7 +67,7 @@ def _is_distance_table(table: np.ndarray) -> bool:
         return False
     slack = 1e-7 * table.max()
     return (
-        table.min() >= 0
+        table.min() >= -slack
         and table.diagonal().max() <= slack
         and all(
             (abs(table[i : i + 64, i:] - table[i:, i : i + 64].T.astype(float)) <= slack).all()
@@ -75,8 +77,8 @@ def _is_distance_table(table: np.ndarray) -> bool:
 
 
 def _checked_condensed(X: Table) -> np.ndarray:
-    if len(X) and np.ndim(X[:1]) > 1:
-        as_matrix(X)  # raises: the rows have different lengths
+    if len(X) and not isinstance(next(iter(X)), Real):
+        as_matrix(X)  # raises: this is text, or rows of different lengths
     values = np.require(X, np.float64, ["C_CONTIGUOUS", "WRITEABLE", "ENSUREARRAY"])
     n = row_count(values)
     if n < 2 or n * (n - 1) // 2 != len(values):

@@ -3,7 +3,8 @@
 import numpy as np
 
 from labkit.compute import progress
-from labkit.dissimilarity import as_points, require_distances, safe_unit
+from labkit.dissimilarity import as_points, require_distances, row_count, safe_unit
+from labkit.gower import as_frame
 from labkit.inputs import Table
 from labkit.precomputed import as_condensed, as_square, given_distances
 from labkit.trees.centres import centre_merges
@@ -46,8 +47,11 @@ def linkage(X: Table, method: str, metric: str = "euclidean") -> np.ndarray:
         if method == "ward":  # among ties, rounding must not look like an inversion
             merges[:, 2] = np.maximum.accumulate(merges[:, 2])
     elif given is not None and method == "centroid":
-        merges = _centroid_merges(as_square(given))
+        merges = _centroid_merges(given)
     elif given is not None or metric == "gower":
+        if given is None:  # Gower's distances, and the chain's table beside them
+            X = as_frame(X)
+            require_distances(len(X) ** 2, len(X))
         merges = chain_merges(as_condensed(X, metric, given), METHODS.index(method))
     elif method == "single":
         merges = spanning_merges(as_points(X, metric))
@@ -56,11 +60,12 @@ def linkage(X: Table, method: str, metric: str = "euclidean") -> np.ndarray:
     return as_linkage_matrix(merges, sort=method != "centroid")
 
 
-def _centroid_merges(table: np.ndarray) -> np.ndarray:
+def _centroid_merges(given: np.ndarray) -> np.ndarray:
     """Centroid linkage from distances alone. A gap is a lower bound until it is looked at again."""
-    n, unit = len(table), safe_unit(table.max())
+    n, unit = row_count(given), safe_unit(given.max())
     require_distances(2 * n * n, n)
-    D, size, gap, merges = (table / unit) ** 2, np.ones(n), np.zeros(n), np.empty((n - 1, 3))
+    D = (as_square(given) / unit) ** 2
+    size, gap, merges = np.ones(n), np.zeros(n), np.empty((n - 1, 3))
     np.fill_diagonal(D, np.inf)
     with progress("Linkage", n - 1) as advance:
         for step in range(n - 1):

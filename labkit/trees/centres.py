@@ -14,11 +14,18 @@ from typing import NamedTuple
 import numpy as np
 
 from labkit.compute import in_threads, kernel, progress
-from labkit.dissimilarity import CACHED_VALUES, SQEUCLIDEAN, Points, centred, row_blocks, sums_from
+from labkit.dissimilarity import (
+    CACHED_VALUES,
+    SQEUCLIDEAN,
+    Points,
+    row_blocks,
+    sums_from,
+    without_offset,
+)
 from labkit.trees.merges import argmin
 
 SHRINK = 2.0**-365  # takes the values of `Points` into the range of single precision
-ROUNDING = 2.0**-22
+ROUNDING = 2.0**-22  # a safe bound on the relative error of one step in single precision
 LANES = 32  # a loop whose length is a multiple of this has no slow remainder
 
 
@@ -35,8 +42,8 @@ class Clusters(NamedTuple):
 
 def centre_merges(points: Points, ward: bool) -> np.ndarray:
     """Merge the two closest clusters until one is left."""
-    centres = np.ascontiguousarray(centred(points.columns.T))
-    (n, d), room = centres.shape, len(centres) * 9 // 8 + 32 + LANES
+    centres = np.ascontiguousarray(without_offset(points.columns.T))
+    (n, d), room = centres.shape, len(centres) * 9 // 8 + 64 + LANES
     rows, rough = np.zeros(room, np.int64), np.zeros((d, room), np.float32)
     # Rows in the middle are nearest to many and merge early. Put last, they outdate few gaps.
     outward = points.columns - points.columns.mean(axis=1, keepdims=True)
@@ -48,7 +55,7 @@ def centre_merges(points: Points, ward: bool) -> np.ndarray:
     merges, done = np.empty((n - 1, 3)), 0
     with progress("Linkage", n - 1) as advance:
         while done < n - 1:
-            batch = merges[done : done + min((n - done) // 8 + 32, 10**9 // rough.size + 1)]
+            batch = merges[done : done + min((n - done) // 8 + 64, 10**9 // rough.size + 1)]
             _merge(clusters, ward, n - done, batch)
             done += len(batch)
             advance(len(batch))
@@ -90,22 +97,26 @@ def _merge(clusters: Clusters, ward: bool, count: int, merges: np.ndarray) -> No
 
 @kernel
 def _search(
-    clusters: Clusters, ward: bool, i: int, start: int, stop: int, room: np.ndarray
+    clusters: Clusters, ward: bool, i: int, start: int, stop: int, work: np.ndarray
 ) -> None:
     """Lower the gap of cluster i if one of those from `start` to `stop` is nearer."""
     rows, size, nearest, gap, rough, centres = clusters
-    squares, own = room[: (stop - start + LANES - 1) // LANES * LANES], size[i]
+    squares, own = work[: (stop - start + LANES - 1) // LANES * LANES], size[i]
     sums_from(rough, i, start, SQEUCLIDEAN, squares)
     for j in range(len(squares) if ward else 0):
-        squares[j] *= (own + own) * size[j] / (own + size[j])
-    squares[stop - start :] = np.inf
+        theirs = size[np.uint64(start + j)]
+        squares[j] *= (own + own) * theirs / (own + theirs)
+    for j in range(stop - start, len(squares)):
+        squares[j] = np.inf
     length = 0.0
     for c in range(len(rough)):
         length += rough[c, i] ** 2
     error = (ROUNDING * math.sqrt(length) + 1e-18) * math.sqrt(2 * own)
     limit, first, last = _contenders(squares, error, 1 + ROUNDING * (len(rough) + 8))
     for j in range(start + first, start + last + 1):
-        if squares[j - start] < limit and gap[i] > 0:
+        if gap[i] == 0:
+            break
+        if squares[j - start] < limit:
             exact, other = 0.0, np.float64(size[j])
             for c in range(len(rough)):
                 exact += (centres[rows[i], c] - centres[rows[j], c]) ** 2
@@ -115,7 +126,7 @@ def _search(
 
 
 @kernel
-def _contenders(squares: np.ndarray, error: float, factor: float) -> tuple[float, int, int]:
+def _contenders(squares: np.ndarray, error: float, factor: float) -> tuple:
     """A limit that the true nearest is below, and the first and last positions below it."""
     bits, least = squares.view(np.int32), np.float32(np.inf).view(np.int32)
     for j in range(len(bits)):

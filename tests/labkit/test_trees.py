@@ -126,6 +126,11 @@ def test_gower_trees_take_mixed_frames(method):
     assert_array_equal(tree(penguins, method, "gower"), expected)
 
 
+def test_a_square_table_may_be_off_by_rounding():
+    D = cdist(TRIANGLE, TRIANGLE) - 1e-15 * np.tri(4)
+    assert_allclose(labkit.linkage(D, "ward", "precomputed"), labkit.linkage(TRIANGLE, "ward"))
+
+
 def test_a_cut_by_height_equals_scipy():
     Z = labkit.linkage(np.random.default_rng(3).integers(0, 9, (60, 2)), "average")
     for height in [*Z[:, 2], 0.5, np.inf]:
