@@ -29,6 +29,9 @@ class Result:
     outdated_marks: dict[str, tuple[float | None, str | None]] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)  # a digest of each answer, by name
     digest: str = ""  # of the submission and the lab, so that unchanged work is skipped
+    lms_id: str = ""  # `student` before characters unfit for a folder's name were escaped
+    files_digest: str = ""  # of the files as submitted; it names their folder in versions/
+    lab_digest: str = ""  # of the lab's source when this was graded
 
     def path(self, course: Course) -> Path:
         return course.results(self.lab) / f"{self.student}.json"

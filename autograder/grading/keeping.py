@@ -1,0 +1,89 @@
+"""Put one student's files, notebook, marks and result into the course, all or nothing."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.course import Course
+from autograder.grading.gradebook import Marks
+from autograder.grading.grader import Graded
+from autograder.grading.lab import digest_of
+from autograder.intake.files import (
+    Allowance,
+    Entry,
+    Files,
+    Unreadable,
+    folder_entries,
+    read_entries,
+)
+from autograder.intake.submission import TIMESTAMP, Submission
+from autograder.results import Result
+from autograder.staging import staged
+
+
+@dataclass
+class Arrival:
+    submission: Submission
+    files: Files
+    before: Result | None  # from the last time that this student's work was graded
+
+
+def versions_folder(course: Course, student: str, lab: str) -> Path:
+    """Holds a folder for each version of a student's files that the grader has seen."""
+    return course.root / "versions" / student / lab
+
+
+def keep(course: Course, marks: Marks, arrival: Arrival, graded: Graded) -> None:
+    result, before = graded.result, arrival.before
+    files, superseded = _as_submitted(course, arrival, result)
+    marks.enrol(result, arrival.submission.full_name)
+    if result.unreadable and before:  # what the manual marks were given for
+        result.answers = before.answers
+    # In nbgrader's gradebook, an empty submission would read as 0.
+    if not result.unreadable or marks.has(result.student):
+        marks.record(graded, before)
+        folder = course.autograded(result.student, result.lab)
+        text = json.dumps(graded.notebook, indent=1, sort_keys=True) + "\n"
+        files[folder / f"{result.lab}.ipynb"] = text
+        if TIMESTAMP in arrival.files:
+            files[folder / TIMESTAMP] = arrival.files[TIMESTAMP]
+        else:
+            superseded.append(folder / TIMESTAMP)
+    files[result.path(course)] = result.text()  # last: it is what says that the work is done
+    with staged(files):
+        marks.session.commit()
+        for path in superseded:
+            _remove(path)
+
+
+def _as_submitted(
+    course: Course, arrival: Arrival, result: Result
+) -> tuple[dict[Path, str | bytes], list[Path]]:
+    """The files to write so that submitted/ is current and no version is lost, and those to go."""
+    current = course.submitted(result.student, result.lab)
+    files: dict[Path, str | bytes] = {}
+    versions, superseded = [arrival.files], []
+    for entries in arrival.submission.earlier:
+        versions.append(_read(entries))
+    if not (arrival.submission.in_course and arrival.submission.lms_id == result.student):
+        old = list(folder_entries(current)) if current.is_dir() else []
+        versions.append({"/".join(e.parts): current.joinpath(*e.parts).read_bytes() for e in old})
+        files = {current / name: content for name, content in arrival.files.items()}
+        superseded = [current / name for name in versions[-1] if name not in arrival.files]
+    for version in versions:
+        folder = versions_folder(course, result.student, result.lab) / digest_of(version)
+        files |= {folder / n: data for n, data in version.items() if not (folder / n).exists()}
+    return files, superseded
+
+
+def _read(entries: list[Entry]) -> Files:
+    with suppress(Unreadable):
+        return read_entries(entries, Allowance())
+    return {}
+
+
+def _remove(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    with suppress(OSError):
+        path.parent.rmdir()

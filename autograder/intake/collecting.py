@@ -1,0 +1,122 @@
+"""Sort a folder or a zip file into submissions. No file is read yet, bar receipts and times."""
+
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC
+from pathlib import Path
+
+from autograder.course import Course
+from autograder.intake import files
+from autograder.intake.files import Entry
+from autograder.intake.lms import Sorted, sort_download
+from autograder.intake.submission import TIMESTAMP, Submission
+from labkit.commandline import Refusal
+
+_EXPECTED = "a folder with one folder per student, or the zip from Canvas, Moodle or Blackboard"
+
+
+@contextmanager
+def collect(source: Path, course: Course, lab: str) -> Iterator[Sorted]:
+    """The submissions in `source`, readable within the block, and the files that are nobody's."""
+    if not source.exists():
+        raise Refusal(f"{source} does not exist. Name {_EXPECTED}.")
+    if course.root.is_relative_to(source.resolve()):
+        raise Refusal(f"{source} holds the course itself. Name {_EXPECTED}.")
+    with ExitStack() as stack:
+        if source.resolve() == submitted_folder(course).resolve():
+            submissions, strays = in_course(course, lab), []
+        elif source.is_dir():
+            submissions, strays = _sort_folder(source, course.labs(), lab)
+        else:
+            entries = _unwrapped(_download_entries(source, stack), course.labs())
+            submissions, strays = sort_download(entries) or _by_folder(entries, course.labs(), lab)
+        if not submissions:
+            raise Refusal(f"{source} holds no submission of {lab}. Name {_EXPECTED}.")
+        yield sorted(submissions, key=lambda sent: sent.student), strays
+
+
+def submitted_folder(course: Course) -> Path:
+    return course.submitted("student", "lab").parent.parent
+
+
+def in_course(course: Course, lab: str) -> list[Submission]:
+    """What lies in the course's own submitted/ folder, from the exchange or an earlier grading."""
+    students = sorted(path.parent.name for path in submitted_folder(course).glob(f"[!.]*/{lab}/"))
+    found = [(name, list(files.folder_entries(course.submitted(name, lab)))) for name in students]
+    return [_timed(Submission(name, entries, in_course=True)) for name, entries in found if entries]
+
+
+def _download_entries(source: Path, stack: ExitStack) -> list[Entry]:
+    try:
+        archive = stack.enter_context(zipfile.ZipFile(source))
+    except (*files.DAMAGE, NotImplementedError):
+        raise Refusal(f"{source} is not a whole zip file. Name {_EXPECTED}.") from None
+    if len(archive.infolist()) > files.DOWNLOAD_ENTRIES:
+        raise Refusal(f"{source} holds more than {files.DOWNLOAD_ENTRIES:,} files, the limit.")
+    entries = list(files.zip_entries(archive))
+    # A student who is past the limit for one submission is refused alone.
+    if sum(min(entry.size, files.SUBMISSION_BYTES) for entry in entries) > files.DOWNLOAD_BYTES:
+        most = files.DOWNLOAD_BYTES // 10**9
+        raise Refusal(f"Unpacked, {source} is larger than {most} GB, the limit.")
+    return entries
+
+
+def _unwrapped(entries: list[Entry], labs: list[str]) -> list[Entry]:
+    """Look inside the one folder that zipping a folder puts around everything."""
+    tops = {entry.parts[0] for entry in entries}
+    if len(tops) != 1 or any(len(entry.parts) == 1 for entry in entries):
+        return entries
+    inner = [replace(entry, parts=entry.parts[1:]) for entry in entries]
+    folders = {entry.parts[0] for entry in inner if len(entry.parts) > 1}
+    loose = any(len(entry.parts) == 1 and ".ipynb" in entry.parts[0] for entry in inner)
+    return inner if sort_download(inner) or (folders - set(labs) and not loose) else entries
+
+
+def _sort_folder(source: Path, labs: list[str], lab: str) -> Sorted:
+    entries, students = [], []
+    for path in sorted(source.iterdir()):
+        if files.is_clutter([path.name]):
+            continue
+        if path.is_dir():
+            found = list(files.folder_entries(path))
+            entries += [replace(entry, parts=(path.name, *entry.parts)) for entry in found]
+            students += [] if found else [Submission(path.name)]
+        elif path.is_file():
+            entries.append(files.file_entry(path, source))
+    if download := sort_download(entries):
+        return download
+    submissions, strays = _by_folder(entries, labs, lab)
+    return submissions + students, strays
+
+
+def _by_folder(entries: list[Entry], labs: list[str], lab: str) -> Sorted:
+    """Read <student>/<file>, or nbgrader's <student>/<lab>/<file>."""
+    by_student: dict[str, list[Entry]] = defaultdict(list)
+    strays = []
+    for entry in entries:
+        if len(entry.parts) == 1 or entry.parts[0] == "..":
+            strays.append(entry)
+        elif len(entry.parts) == 2 or entry.parts[1] == lab or entry.parts[1] not in labs:
+            by_student[entry.parts[0]].append(entry)
+    submissions = []
+    for student, found in by_student.items():
+        depth = 2 if all(len(entry.parts) > 2 and entry.parts[1] == lab for entry in found) else 1
+        own = [replace(entry, parts=entry.parts[depth:]) for entry in found]
+        submissions.append(_timed(Submission(student, own)))
+    return submissions, strays
+
+
+def _timed(submission: Submission) -> Submission:
+    """Take the time from the exchange's file, if there is one that makes sense."""
+    for entry in submission.entries:
+        if entry.parts == (TIMESTAMP,):
+            from nbgrader.utils import parse_utc
+
+            unusable = (*files.DAMAGE, files.Unreadable, OSError, OverflowError)
+            with suppress(*unusable), entry.open() as stream:
+                time = parse_utc(stream.read(100).decode("utf-8-sig").strip())
+                submission.submitted_at = time.replace(tzinfo=UTC).isoformat()
+    return submission

@@ -1,0 +1,177 @@
+"""Read folders and archives within limits. Nothing is ever unpacked by the name that it claims."""
+
+import gzip
+import io
+import lzma
+import os
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+MB = 1_000_000
+NOTEBOOK_BYTES = 100 * MB
+SUBMISSION_BYTES = 250 * MB  # unpacked
+SUBMISSION_ENTRIES = 10_000
+DOWNLOAD_BYTES = 50_000 * MB
+DOWNLOAD_ENTRIES = 200_000
+NESTING = 3
+
+DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError)
+_CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
+
+Files = dict[str, bytes]
+"""Contents by relative path. Every path is safe to create, on any system."""
+
+
+class Unreadable(Exception):
+    """Why a submission cannot be graded, in words fit for its student."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    parts: tuple[str, ...]
+    size: int
+    open: Callable[[], IO[bytes]]
+
+
+def folder_entries(root: Path) -> Iterator[Entry]:
+    """The ordinary files below `root`. A link is never followed: it could lead to the solutions."""
+    for parent, folders, names in os.walk(root, onerror=_raise):
+        folders[:] = sorted(name for name in folders if not is_clutter([name]))
+        for path in (Path(parent, name) for name in sorted(names)):
+            if path.is_file() and not path.is_symlink() and not is_clutter([path.name]):
+                yield file_entry(path, root)
+
+
+def file_entry(path: Path, root: Path) -> Entry:
+    return Entry(path.relative_to(root).parts, path.stat().st_size, partial(path.open, "rb"))
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
+    for member in archive.infolist():
+        parts = _parts(member.filename)
+        if parts and not member.filename.endswith(("/", "\\")) and not is_clutter(parts):
+            yield Entry(parts, member.file_size, partial(_open_member, archive, member))
+
+
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    if member.flag_bits & 1:
+        raise Unreadable("The zip file is locked with a password.")
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        # Python cannot unpack the other kinds a little at a time.
+        raise Unreadable("The zip file uses an unusual compression. Send the notebook itself.")
+    return archive.open(member)
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    return tuple(part for part in re.split(r"[/\\]", name) if part not in ("", "."))
+
+
+def is_clutter(parts: Iterable[str]) -> bool:
+    """What systems and editors leave behind, such as `.ipynb_checkpoints`."""
+    return any(part in _CLUTTER or (part[0] == "." and part != "..") for part in parts)
+
+
+class Allowance:
+    """What is left of the limits on one submission."""
+
+    def __init__(self) -> None:
+        self.bytes, self.entries = SUBMISSION_BYTES, SUBMISSION_ENTRIES
+
+    def spend(self, size: int, entries: int) -> None:
+        self.bytes, self.entries = self.bytes - size, self.entries - entries
+        if self.bytes < 0:
+            raise Unreadable(f"Unpacked, it is larger than {SUBMISSION_BYTES // MB} MB, the limit.")
+        if self.entries < 0:
+            raise Unreadable(f"It holds more than {SUBMISSION_ENTRIES:,} files, the limit.")
+
+
+def read_entries(entries: list[Entry], allowance: Allowance) -> Files:
+    allowance.spend(sum(entry.size for entry in entries), len(entries))
+    files: Files = {}
+    taken: dict[str, bool] = {}
+    for entry in entries:
+        try:
+            with entry.open() as stream:
+                files[_free_name(entry.parts, taken)] = stream.read(entry.size)
+        except (*DAMAGE, OSError, NotImplementedError) as error:
+            why = error.strerror if isinstance(error, OSError) else "it is damaged"
+            raise Unreadable(f"{entry.parts[-1]} cannot be read: {why}.") from None
+    return files
+
+
+def _free_name(parts: tuple[str, ...], taken: dict[str, bool]) -> str:
+    """A harmless path that clashes with none in `taken`, which says whether each is a folder."""
+    path, parts = "", parts[-8:]
+    for depth, part in enumerate(parts, 1):
+        name = re.sub(r'[\x00-\x1f<>:"|?*\\\ud800-\udfff]|^\.+', "_", part)
+        name = name.encode()[-200 if depth == len(parts) else -80 :].decode(errors="ignore")
+        is_folder, stem, number = depth < len(parts), name, 1
+        while (key := f"{path}{name}".casefold()) in taken and not (is_folder and taken[key]):
+            number = max(number + 1, len(taken))
+            name = f"{number}-{stem}"
+        taken[key] = is_folder
+        path += name + "/" * is_folder
+    return path
+
+
+def unpacked(files: Files) -> tuple[Files, list[str]]:
+    """The files with each archive opened into a folder of its name, and what would not open."""
+    allowance, faults = Allowance(), []
+
+    def walk(found: Files, depth: int) -> Iterator[tuple[str, bytes]]:
+        for name, content in found.items():
+            try:
+                inner = _open_archive(content, allowance)
+            except (*DAMAGE, OSError, NotImplementedError):
+                faults.append(f"{name} is a damaged archive.")
+                inner = None
+            if inner is None:
+                yield name, content
+            elif depth == NESTING:
+                raise Unreadable(f"It has archives nested more than {NESTING} deep, the limit.")
+            else:
+                yield from ((f"{name}/{path}", data) for path, data in walk(inner, depth + 1))
+
+    return dict(walk(files, 0)), faults
+
+
+def _open_archive(content: bytes, allowance: Allowance) -> Files | None:
+    if content.startswith(b"PK\x03\x04"):
+        listed = content.count(b"PK\x01\x02")  # quicker than reading a list of millions
+        Allowance().spend(0, listed)
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return read_entries(list(zip_entries(archive)), allowance)
+    if content.startswith(b"\x1f\x8b"):
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(allowance.bytes + 1)
+        if not _is_tar(content):
+            allowance.spend(len(content), 1)
+            return {"unpacked": content}
+        Allowance().spend(len(content), 0)
+    if not _is_tar(content):
+        return None
+    with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as tar:
+        entries = []
+        for count, member in enumerate(tar, 1):
+            Allowance().spend(0, count)
+            if member.isfile() and (parts := _parts(member.name)) and not is_clutter(parts):
+                entries.append(Entry(parts, member.size, partial(_open_in_tar, tar, member)))
+        return read_entries(entries, allowance)
+
+
+def _is_tar(content: bytes) -> bool:
+    return content[257:262] == b"ustar"
+
+
+def _open_in_tar(tar: tarfile.TarFile, member: tarfile.TarInfo) -> IO[bytes]:
+    return tar.extractfile(member) or io.BytesIO()

@@ -1,0 +1,167 @@
+"""Say which of the lab's cells each of a student's cells is: by its content, else by its id."""
+
+import hashlib
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from autograder.intake.code import Names, names_in, pieces
+from autograder.intake.reading import SentCell
+from autograder.intake.template import ANSWER, GIVEN, PROSE, TEST, WRITTEN, Slot, Template
+from autograder.outline import visible_id
+
+_HIDDEN_TESTS = re.compile(
+    r"(?m)^(?:### (?:BEGIN|END) HIDDEN TESTS|# Hidden cases \(.*graded\.|check_hidden\(.*"
+    r"|from labkit\.checking\.feedback import check_hidden)$\n?"
+)
+
+
+@dataclass(eq=False)
+class Part:
+    """A cell of the rebuilt notebook. With no slot, it is one that the student added."""
+
+    is_code: bool
+    source: str
+    slot: Slot | None = None
+    attachments: Any = None
+    by_id: bool = False  # it still had the slot's id
+    shown: bool = True
+    runs: bool = True
+
+    @property
+    def role(self) -> str:
+        return self.slot.role if self.slot else ""
+
+    @property
+    def names(self) -> Names:
+        return names_in(self.source) if self.is_code and self.role != TEST else Names()
+
+    @classmethod
+    def restored(cls, slot: Slot) -> "Part":
+        return cls(slot.cell.cell_type == "code", slot.source, slot)
+
+
+class Matcher:
+    def __init__(self, template: Template, cells: list[SentCell]) -> None:
+        self.template, self.cells = template, cells
+        self.edited_tests: list[str] = []
+        self.merged = False
+        slots = template.slots
+        self.given = {slot.source.strip(): slot for slot in slots if slot.role == GIVEN}
+        self.openings = {_opening(slot.source): slot for slot in slots if slot.role == PROSE}
+        self.lines = {line for slot in slots if slot.role == PROSE for line in _lines(slot.source)}
+        own_code = [cell for cell in cells if cell.is_code and not self._claims(cell, TEST)]
+        found = [names_in(cell.source) for cell in own_code]
+        self.defined = {name for names in found for name in names.binds - names.blank}
+
+    def parts(self) -> Iterator[Part]:
+        for cell in self.cells:
+            if slot := self._claims(cell, WRITTEN):
+                source = f"```\n{cell.source}\n```" if cell.is_code else cell.source
+                yield Part(False, source, slot, cell.attachments, by_id=True)
+                if cell.is_code:
+                    yield Part(True, cell.source, shown=False)
+            elif cell.is_code or self._holds_answer(cell):
+                yield from self._code(cell)
+            else:
+                yield from self._prose(cell)
+
+    def _claims(self, cell: SentCell, role: str) -> Slot | None:
+        slots = [self.template.by_id[name] for name in cell.ids if name in self.template.by_id]
+        return slots[0] if slots and slots[0].role == role else None
+
+    def _holds_answer(self, cell: SentCell) -> bool:
+        """An answer's cell that a slip of the keyboard has turned into text."""
+        slot = self._claims(cell, ANSWER)
+        lost = slot is not None and slot.name not in self.defined
+        return bool(slot and lost and slot.name in names_in(cell.source).binds)
+
+    def _code(self, cell: SentCell) -> Iterator[Part]:
+        template, source = self.template, _HIDDEN_TESTS.sub("", cell.source)
+        if test := self._claims(cell, TEST):
+            names = names_in(source)
+            if not (names.binds - self.defined).intersection(template.exercises):
+                if source.strip() not in ("", test.source) or not cell.source.strip():
+                    self.edited_tests.append(test.name)
+                yield Part(True, test.source, test, by_id=True)
+                return
+        if slot := self.given.get(source.strip()):
+            yield Part(True, slot.source, slot, by_id=slot.id in cell.ids)
+            return
+        split = list(pieces(source, template.exercises, template.checks))
+        self.merged |= sum(piece.strip() not in template.checks for piece in split) > 1
+        for piece in split:
+            slot = self._slot_of(piece, cell)
+            yield Part(True, piece, slot, by_id=bool(slot and slot.id in cell.ids))
+
+    def _slot_of(self, piece: str, cell: SentCell) -> Slot | None:
+        if name := self.template.checks.get(piece.strip()):
+            return self.template.by_id[visible_id(name)]
+        for name in self.template.exercises:
+            if defines(names_in(piece), self.template.by_id[name]):
+                return self.template.by_id[name]
+        whole = piece.strip() == cell.source.strip()
+        return (self._claims(cell, GIVEN) or self._claims(cell, ANSWER)) if whole else None
+
+    def _prose(self, cell: SentCell) -> Iterator[Part]:
+        """Cut the lab's own text out of a cell, and keep what the student wrote around it."""
+        digest = hashlib.sha256(cell.source.encode()).hexdigest()[:10]
+        slot, own = self._claims(cell, PROSE), []
+        if not slot and (digest in cell.ids or _is_quoted(cell.source, self.lines)):
+            slot = self.openings.get(_opening(cell.source))
+            if not slot:  # part of the lab's text, or its wording in an earlier release
+                return
+        if slot:
+            yield Part(False, slot.source, slot, by_id=slot.id in cell.ids)
+        known = _lines(slot.source) if slot else set()
+        for line in cell.source.split("\n"):
+            opened = self.openings.get(_opening(line)) if line.strip() not in known else None
+            if opened and opened is not slot:
+                yield from _own_prose(own, cell)
+                yield Part(False, opened.source, opened)
+            if opened:
+                slot, own, known = opened, own if opened is slot else [], _lines(opened.source)
+            elif line.strip() not in known:
+                own.append(line)
+        yield from _own_prose(own, cell)
+
+
+def defines(names: Names, answer: Slot) -> bool:
+    """Whether code gives the answer's name a value of the right sort, not merely reuses it."""
+    is_function = answer.name in answer.names.functions
+    return answer.name in (names.functions if is_function else names.binds)
+
+
+def _own_prose(lines: list[str], cell: SentCell) -> Iterator[Part]:
+    if (text := "\n".join(lines).strip("\n")).strip():
+        yield Part(False, text, attachments=cell.attachments)
+
+
+def _lines(text: str) -> set[str]:
+    return {line.strip() for line in text.split("\n")} - {""}
+
+
+def _is_quoted(text: str, known: set[str]) -> bool:
+    return _lines(text) <= known
+
+
+def _opening(text: str) -> str:
+    """The first line, less the number and the points that a correction may change."""
+    line = text.strip().partition("\n")[0].strip()
+    heading = re.fullmatch(r"### (?:Exercise|Question) \d+(: .*) \([\d.]+ points?\)", line)
+    return f"###{heading[1]}" if heading else line
+
+
+def in_order(parts: list[Part]) -> list[Part]:
+    """The most parts that stand in the lab's own order: the landmarks to restore cells by."""
+    chains: list[list[Part]] = []
+    ends: list[int] = []
+    for part in parts:
+        if part.slot:
+            length = bisect_left(ends, part.slot.position)
+            if ends[length : length + 1] != [part.slot.position]:
+                ends[length : length + 1] = [part.slot.position]
+                chains[length : length + 1] = [[*(chains[length - 1] if length else []), part]]
+    return chains[-1] if chains else []

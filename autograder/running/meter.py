@@ -1,0 +1,85 @@
+"""Measure a run from outside, in a way that does not depend on how busy the machine is."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from autograder.running import limits
+
+INTERVAL = 0.1  # seconds between two samples
+
+OUT_OF_MEMORY = "it ran out of memory"
+_NOT_IDLE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+
+
+class Stopped(Exception):
+    """A step could not finish. The message completes "was stopped, because ..."."""
+
+
+class OutOfTime(Stopped):
+    pass
+
+
+def members(group: int) -> list[psutil.Process]:
+    """The processes of one run."""
+    found = []
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.Error):
+            if os.getpgid(pid) == group:
+                found.append(psutil.Process(pid))
+    return found
+
+
+class Meter:
+    """Charges a step for processor time and for sleeping, but not for waiting its turn."""
+
+    def __init__(self, group: int, folder: Path, memory_mb: int) -> None:
+        self.group, self.folder, self.memory = group, folder, memory_mb * 2**20
+        self.copies: set[int] = set()  # waiting for hidden cases; they share the child's memory
+        self.libraries = psutil.Process(group).memory_info().vms
+        self.total = 0.0
+        self.start(0.0)
+
+    def start(self, seconds: float) -> None:
+        self.allowed, self.spent, self.excused, self.compiling = seconds, 0.0, 0.0, False
+        self.used: dict[int, float] | None = None
+
+    def sample(self) -> None:
+        """Call this every `INTERVAL`. It raises `Stopped` when the step has passed a limit."""
+        used, busy, memory = {}, False, 0
+        for process in members(self.group):
+            with suppress(psutil.Error), process.oneshot():
+                used[process.pid] = sum(process.cpu_times()[:4])
+                busy |= process.status() in _NOT_IDLE
+                if process.pid not in self.copies:
+                    memory += max(0, process.memory_info().vms - self.libraries)
+        if self.used is not None:
+            worked = sum(max(0.0, now - self.used.get(pid, 0.0)) for pid, now in used.items())
+            self._charge(worked if worked or busy else INTERVAL)
+        self.used = used
+        if memory > 2 * self.memory:  # each process has a limit of its own too
+            raise Stopped(OUT_OF_MEMORY)
+        if len(used) - len(self.copies) > limits.PROCESSES // 2:
+            raise Stopped("it started too many processes")
+        self._check_folder()
+
+    def _charge(self, seconds: float) -> None:
+        if self.compiling and self.excused < limits.COMPILING_SECONDS:
+            self.excused += seconds
+            return
+        self.spent += seconds
+        self.total += seconds
+        if self.spent > self.allowed:
+            raise OutOfTime(f"it ran for more than {self.allowed:g} s")
+
+    def _check_folder(self) -> None:
+        size = count = 0
+        for parent, folders, files in os.walk(self.folder):
+            count += len(folders) + len(files)
+            for name in files[: limits.FOLDER_FILES]:
+                with suppress(OSError):
+                    size += Path(parent, name).lstat().st_size
+            if size > limits.FOLDER or count > limits.FOLDER_FILES:
+                raise Stopped("it wrote too much to disk")

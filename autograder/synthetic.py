@@ -1,0 +1,93 @@
+"""Made-up submissions, put together from a master's solutions, alternatives and known mistakes."""
+
+import ast
+import copy
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+
+from autograder.authoring import Exercise, Quiz, Written
+from autograder.building.master import Master, read_master
+from autograder.building.notebooks import quiz_text, student_notebook, worked_notebook
+from autograder.course import Course
+from autograder.intake.code import names_in
+
+_LEFT_BLANK = 0.2  # of the answers that are not right
+
+
+class Synthesiser:
+    """Writes notebooks for one lab of a course."""
+
+    def __init__(self, course: Course, lab: str) -> None:
+        self.lab, self.master = lab, read_master(course.masters / f"{lab}.py")
+        source = nbformat.read(course.source(lab) / f"{lab}.ipynb", 4)
+        self.blank, self.solved = student_notebook(source), worked_notebook(source)
+        self._spec = list(_spec_statements(self.master))
+
+    def notebook(self, rng: Random, skill: float) -> NotebookNode:
+        """A notebook in which each answer is right with probability `skill`."""
+        notebook = copy.deepcopy(self.solved)
+        cells = {cell.id: cell for cell in notebook.cells}
+        blanks = {cell.id: cell.source for cell in self.blank.cells}
+        for task in self.master.tasks:
+            cell, right = cells[task.name], rng.random() < skill
+            if not right and rng.random() < _LEFT_BLANK:
+                cell.source = blanks[task.name]
+            elif isinstance(task, Written):
+                sentences = re.split(r"(?<=\.)\s+", task.model_answer)
+                cell.source = " ".join(sentences if right else sentences[:1])
+            elif isinstance(task, Quiz):
+                cell.source = quiz_text(task.name, _choices(task, rng, skill))
+            elif other := rng.choice(_functions(task, right)):
+                cell.source = self.answer(task.name, other)
+        return notebook
+
+    def answer(self, name: str, function: Callable[..., Any]) -> str:
+        """One of the master's functions as a student's cell, with the helpers that it needs."""
+        line = function.__code__.co_firstlineno
+        place = max(n for n, (first, _) in enumerate(self._spec) if first <= line)
+        own = copy.deepcopy(self._spec[place][1])
+        assert isinstance(own, ast.FunctionDef)
+        own.decorator_list = []
+        text = re.sub(rf"\b{own.name}\(", f"{name}(", ast.unparse(own), count=1)
+        missing = names_in(text).reads - {name}
+        for _, statement in reversed(self._spec[:place]):
+            if (names := names_in(helper := ast.unparse(statement))).binds & missing:
+                text, missing = f"{helper}\n\n\n{text}", (missing - names.binds) | names.reads
+        return text
+
+    def write_class(self, folder: Path, size: int, seed: int = 0) -> list[str]:
+        """Write `<student>/<lab>.ipynb` for students of mixed ability, and return their ids."""
+        rng = Random(seed)
+        students = [f"synthetic-{number:0{len(str(size))}}" for number in range(1, size + 1)]
+        for student in students:
+            notebook = self.notebook(rng, skill=rng.betavariate(5, 2))
+            (folder / student).mkdir(parents=True, exist_ok=True)
+            nbformat.write(notebook, folder / student / f"{self.lab}.ipynb")
+        return students
+
+
+def _spec_statements(master: Master) -> Iterator[tuple[int, ast.stmt]]:
+    """Each statement that students do not get, and the line of the master on which it begins."""
+    for cell in master.cells:
+        for node in ast.parse(cell.source).body if cell.kind == "spec" else []:
+            first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+            yield cell.line - 1 + first, node
+
+
+def _functions(task: Exercise, right: bool) -> list[Callable[..., Any] | None]:
+    """The ways to answer. None stands for the solution, which the notebook holds already."""
+    wrong: list[Any] = [function for function, _ in task.mistakes.values()]
+    return wrong if wrong and not right else [None, *task.alternatives.values()]
+
+
+def _choices(quiz: Quiz, rng: Random, skill: float) -> dict[str, Any]:
+    return {
+        part.key: part.right if rng.random() < skill else rng.choice([*part.wrong] or [part.right])
+        for part in quiz.parts
+    }
