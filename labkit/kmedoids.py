@@ -116,7 +116,7 @@ def _build(D: np.ndarray, k: int) -> np.ndarray:
     slack, gap = -DRIFT * saving.max(), np.full(n, 1.1 * D.max() + 1)  # R's start: beyond any row
     with progress("Choosing medoids", k) as advance:
         for count in range(k):
-            if not gap.any():
+            if count == n or not gap.any():
                 raise ValueError(
                     f"n_clusters={k} is more than the {count:,} distinct row(s) of X "
                     f"(n_samples={n}). Ask for at most {count:,}."

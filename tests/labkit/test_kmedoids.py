@@ -97,6 +97,7 @@ def test_is_a_scikit_learn_estimator():
         (KMedoids(3), [[1], [1], [2], [2]], "more than the 2 distinct"),
         (KMedoids(10**12), np.eye(3), "more than the 3 distinct"),
         (KMedoids(2), 1 - np.eye(3), "metric='precomputed'"),
+        (KMedoids(4, metric="precomputed"), 1 - np.eye(3) + 1e-12, "more than the 3 distinct"),
         (KMedoids(2), labkit.load("penguins"), "Column 'species'"),
         (KMedoids(2, metric="cosine"), np.eye(3), "no metric 'cosine'"),
         (KMedoids(2, metric="precomputed"), np.eye(3), "zeros on its diagonal"),
