@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 from nbgrader import api
@@ -14,6 +14,8 @@ from autograder.course import Course
 from autograder.deadlines.lateness import Lateness, assess
 from autograder.deadlines.terms import Deadlines
 from autograder.deadlines.times import from_gradebook
+from autograder.grading.lab import Lab
+from autograder.intake.submission import TIMESTAMP
 from autograder.results import Result, read_results
 
 GRADED, NEEDS_MARKING, UNREADABLE, MISSING = "graded", "needs_marking", "unreadable", "missing"
@@ -59,7 +61,7 @@ def standings(
     roster = roster or {}
     results = {result.student: result for result in read_results(course, lab)}
     collected = {path.parent.name for path in course.root.glob(f"submitted/*/{lab}/")}
-    deadlines = Deadlines.read(course)
+    deadlines, stale = Deadlines.read(course), _graded_before_rebuild(course, lab, results)
     with course.gradebook() as gradebook:
         names = enrolled(gradebook)
         cells = {cell.id: cell for cell in _graded_cells(gradebook.find_assignment(lab))}
@@ -72,9 +74,12 @@ def standings(
             result = results.get(student)
             name = roster.get(student) or (result and result.name) or names.get(student, "")
             standing = Standing(student, lab, worth[True], worth[False], name)
-            current = not _resubmitted(course, standing, result)
+            current = not _resubmitted(course, student, lab, result)
             if current and result and result.unreadable:
                 standing = replace(standing, status=UNREADABLE, note=result.unreadable)
+            elif student in stale:
+                note = f"the lab has changed since it was graded: run `autograder grade {lab}`"
+                standing = replace(standing, status=NEEDS_MARKING, note=note)
             elif current and student in sent:
                 standing = _scored(standing, cells, sent[student], result, deadlines)
             elif student in collected or result:
@@ -99,20 +104,26 @@ def submissions(gradebook: api.Gradebook, lab: str) -> dict[str, api.SubmittedAs
     return {row.student_id: row for row in rows}
 
 
-def _resubmitted(course: Course, standing: Standing, result: Result | None) -> bool:
+def _graded_before_rebuild(course: Course, lab: str, results: Mapping[str, Result]) -> set[str]:
+    """Their marks may be for other exercises, or out of other points."""
+    digests = {student: row.lab_digest for student, row in results.items() if row.lab_digest}
+    current = Lab.read(course.source(lab), lab).digest if digests else ""
+    return {student for student, digest in digests.items() if digest != current}
+
+
+def _resubmitted(course: Course, student: str, lab: str, result: Result | None) -> bool:
     """Whether nbgrader has collected newer work than was graded."""
-    collected = _stamp(course.submitted(standing.student, standing.lab))
+    collected = _stamp(course.submitted(student, lab))
+    graded = _stamp(course.autograded(student, lab))
     if result and result.submitted_at:
         graded = datetime.fromisoformat(result.submitted_at)
-        return bool(collected and graded.tzinfo and collected - graded >= timedelta(seconds=1))
-    stamped = _stamp(course.autograded(standing.student, standing.lab))
-    return bool(collected and stamped and collected > stamped)
+    return bool(collected and graded and graded.tzinfo and collected > graded)
 
 
 def _stamp(folder: Path) -> datetime | None:
     try:
-        return from_gradebook(parse_utc((folder / "timestamp.txt").read_text("utf-8").strip()))
-    except (FileNotFoundError, ValueError):
+        return from_gradebook(parse_utc((folder / TIMESTAMP).read_text("utf-8-sig").strip()))
+    except (OSError, ValueError, OverflowError):
         return None
 
 
@@ -168,7 +179,7 @@ def _current_mark(grade: api.Grade, name: str, result: Result | None) -> float |
     """The mark, unless it was given to an answer that has since been replaced."""
     if result is None:  # nbgrader alone asks for every manual mark to be confirmed after a regrade
         return None if grade.needs_manual_grade else _mark(grade)
-    if name in result.outdated_marks:
+    if name in result.outdated_marks and grade.needs_manual_grade:  # Resolve clears the latter
         comment = next((c.manual_comment for c in grade.notebook.comments if c.name == name), None)
         if tuple(result.outdated_marks[name]) == (grade.manual_score, comment):
             return None

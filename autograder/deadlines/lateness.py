@@ -1,7 +1,5 @@
 """How late one submission is and what that costs, where the facts are enough to tell."""
 
-import hashlib
-import json
 import math
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -31,8 +29,7 @@ class Lateness:
 
 
 def digest_of_work(result: Result | None) -> str:
-    answers = json.dumps(result.answers if result else None, sort_keys=True)
-    return hashlib.sha256(answers.encode()).hexdigest()[:16]
+    return result.files_digest if result else ""
 
 
 def own_due_date(due: datetime | None, allowance: Allowance) -> datetime | None:

@@ -41,7 +41,7 @@ def _granted(allowance: Allowance, due: datetime | None, zone: str | None) -> st
 def untimed_work(deadlines: Deadlines, lab: str, rows: list[Standing]) -> Iterator[str]:
     """Warn where a penalty is set but nothing shows whether the work was late."""
     untimed = [row for row in rows if row.lateness.due and row.lateness.late is None]
-    count = sum(row.lateness.percent == 0 for row in untimed)
+    count = sum(bool(row.points) and row.lateness.percent == 0 for row in untimed)
     if count and (deadlines.terms(lab).policy or Policy()).charges:
         yield (
             f"{lab}: {count} sent with no time and no LATE flag, so taken as on time. "

@@ -51,7 +51,7 @@ class Receipt:
     """When work arrived, where the download did not say."""
 
     time: str  # ISO 8601
-    work: str  # a digest of the answers: the time does not pass to a resubmission
+    work: str  # a digest of the files: the time does not pass to a resubmission
 
 
 @dataclass

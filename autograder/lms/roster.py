@@ -80,7 +80,8 @@ def _clean(cell: str) -> str:
 
 def loosely(student: str) -> str:
     """What is left of an id after a spreadsheet or a typist has had it."""
-    text = unicodedata.normalize("NFKC", student).casefold()
+    text = re.sub(r"~([0-9a-f]{1,5})~", lambda code: chr(int(code[1], 16)), student)  # see safe_id
+    text = unicodedata.normalize("NFKC", text).casefold()
     number = re.fullmatch(r"0*(\d+)([.,]0{1,2})?", text)
     return number[1] if number else text
 

@@ -55,7 +55,7 @@ def test_an_extension_may_come_before_the_work(course, autograder, hand_in, expo
 
 
 def test_a_late_flag_is_never_turned_into_a_guessed_time(autograder, hand_in, export, kept):
-    hand_in("ada", flagged_late=True, answers={"q": "first"})
+    hand_in("ada", flagged_late=True, files_digest="first")
     hand_in("bob")
     rows, _ = export()
     assert [(row["late"], row["hours_late"]) for row in rows] == [("yes", ""), ("", "")]
@@ -65,7 +65,7 @@ def test_a_late_flag_is_never_turned_into_a_guessed_time(autograder, hand_in, ex
     assert kept() == {"ada": None, "bob": 100}
     autograder("received", "iris", "ada", "2027-01-13 09:00")
     assert kept()["ada"] == 70
-    hand_in("ada", flagged_late=True, answers={"q": "second"})
+    hand_in("ada", flagged_late=True, files_digest="second")
     assert kept()["ada"] is None
     autograder("due", "iris", "--flagged-days", 1)
     assert kept()["ada"] == 90

@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from autograder.intake.submission import safe_id
 from autograder.lms.roster import plain_roster
 from autograder.lms.sheet import as_text, read_maximum, read_sheet
 from labkit.commandline import Refusal
@@ -51,6 +52,11 @@ def test_ids_are_found_and_respelt(read, content):
 
 def test_headings_in_another_language(read):
     assert list(read("Nachname;Matrikelnummer\nBond;007\nBo;12\n")) == ["007", "12"]
+
+
+def test_ids_match_the_folders_made_for_them(read):
+    students = [safe_id("a#b"), safe_id("zoe\u0308")]
+    assert list(read("id\na#b\nzo\xeb\n", students)) == students
 
 
 def test_ids_that_differ_only_by_zeros_stay_apart(read):

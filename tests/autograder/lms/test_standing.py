@@ -1,5 +1,6 @@
 import pytest
 
+from autograder.grading.lab import Lab
 from autograder.results import Result
 from autograder.staging import write_whole
 from autograder.standing import standings
@@ -38,7 +39,7 @@ def test_an_unreadable_resubmission_hides_the_old_score(course, hand_in):
     assert standing.note == "It is cut short."
 
 
-@pytest.mark.parametrize("review", ["mark", "comment"])
+@pytest.mark.parametrize("review", ["mark", "comment", "resolve"])
 def test_a_mark_for_an_earlier_answer_waits_for_the_marker(course, hand_in, review):
     hand_in("ada")
     with course.gradebook() as gradebook:
@@ -57,6 +58,15 @@ def test_a_mark_for_an_earlier_answer_waits_for_the_marker(course, hand_in, revi
             grade.needs_manual_grade = False
         gradebook.db.commit()
     assert standings(course, "iris")["ada"].status == "graded"
+
+
+def test_marks_from_before_a_correction_wait_for_regrading(course, hand_in):
+    hand_in("ada", lab_digest=Lab.read(course.source("iris"), "iris").digest)
+    assert standings(course, "iris")["ada"].status == "graded"
+    source = course.source("iris") / "iris.ipynb"
+    source.write_bytes(source.read_bytes().replace(b'"points": 1', b'"points": 9'))
+    standing = standings(course, "iris")["ada"]
+    assert standing.score is None and "autograder grade iris" in standing.note
 
 
 def test_overrides_and_extra_credit_count_as_in_nbgrader(course, hand_in):
