@@ -39,7 +39,8 @@ _worker = threading.local()
 
 def thread_count() -> int:
     """Threads free for this work: NUMBA_NUM_THREADS or every core, and 1 inside a worker."""
-    return 1 if getattr(_worker, "busy", False) else numba.config.NUMBA_NUM_THREADS
+    cores = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    return 1 if getattr(_worker, "busy", False) else cores
 
 
 def in_threads(

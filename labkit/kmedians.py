@@ -28,8 +28,8 @@ class SortedData(Data):
 
     manhattan = True
 
-    def __init__(self, X: ndarray) -> None:
-        super().__init__(X)
+    def __init__(self, X: ndarray, n_clusters: int) -> None:
+        super().__init__(X, n_clusters)
         self.orders = self.X.T.argsort(axis=1).astype(np.uint32, order="C")
 
     def offsets(self, X: ndarray) -> ndarray:

@@ -26,7 +26,7 @@ def zscore(X: Table) -> Any:
     if isinstance(X, pd.Series):
         return zscore(X.to_frame()).iloc[:, 0].rename(X.name)
     if np.iterable(X) and np.isscalar(next(iter(X), None)) and not hasattr(X, "columns"):
-        return zscore(np.reshape(X, (-1, 1)))[:, 0]
+        return zscore(np.asanyarray(X).reshape(-1, 1))[:, 0]
     values = as_matrix(X)
     values = values - values[0]  # makes a constant column exactly 0, and removes a large offset
     reach = np.abs(values).max(axis=0)

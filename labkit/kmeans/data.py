@@ -8,11 +8,15 @@ from labkit.kmeans.steps import cluster_means
 
 
 class Data:
-    """Rows `X`, shifted and rescaled without any rounding so that arithmetic on them is safe."""
+    """Rows `X`, shifted and rescaled without any rounding so that arithmetic on them is safe.
+
+    `cheap_runs` is about how many whole runs take a few milliseconds, and 0 for a large table.
+    """
 
     manhattan = False
 
-    def __init__(self, X: ndarray) -> None:
+    def __init__(self, X: ndarray, n_clusters: int) -> None:
+        self.cheap_runs = 900_000 // (X.size * n_clusters)
         self.origin = self.offsets(X)
         self.X = X - self.origin
         self.unit = unit_of(self.X)

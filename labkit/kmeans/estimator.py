@@ -61,7 +61,7 @@ class CentroidClustering(
         init: Any = "k-means++",
         n_init: int = 25,
         random_state: Any = None,
-        max_iter: int = 1000,
+        max_iter: int = 10_000,
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -110,7 +110,7 @@ class CentroidClustering(
         values = estimator_input(self, X, fitting=True)
         k, n_init = check_n_clusters(self.n_clusters, values), check_count(self.n_init, "n_init")
         moves, max_iter = self._moves(), check_count(self.max_iter, "max_iter")
-        data = self._data_type(values)
+        data = self._data_type(values, k)
         if np.shape(self.init)[:1] == (k,):
             given = (as_centroids(self.init, X) - data.origin) / data.unit
             return data, lambda _: Run(data, given, moves, max_iter), [0]
@@ -175,7 +175,7 @@ class KMeans(CentroidClustering):
         n_init: int = 25,
         random_state: Any = None,
         algorithm: str = "hartigan",
-        max_iter: int = 1000,
+        max_iter: int = 10_000,
     ) -> None:
         super().__init__(
             n_clusters, init=init, n_init=n_init, random_state=random_state, max_iter=max_iter

@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,7 @@ def race(data: Data, start: Start, seeds: Sequence[int], to_beat: float = np.inf
     """
     field: list[Any] = list(seeds)
     for share in LAPS:
-        places = max(-(-len(field) // 3), 250_000 // data.X.size)
+        places = max(-(-len(field) // 3), data.cheap_runs)
         ranked = _leaders(data, partial(_lap, start, share), field, places)
         bar = min([to_beat, *ranked]) * (1 + MARGIN * share)
         field = [run for objective, run in ranked.items() if objective <= bar]
@@ -55,10 +56,20 @@ def race(data: Data, start: Start, seeds: Sequence[int], to_beat: float = np.inf
 
 
 def _lap(start: Start, share: float, entrant: Run | int) -> Run:
-    """The first lap is run with Lloyd's steps, and the others with Hartigan's where allowed."""
+    """Start or resume a run, and take it to the end of a lap.
+
+    The first lap is Lloyd's and the others are Hartigan's. But in large clusters one row hardly
+    shifts a mean, so there Lloyd's quicker steps go on while more than a handful of rows change.
+    """
     run = entrant if isinstance(entrant, Run) else start(entrant)
-    steps = run.hartigan if run.moves and run.n_iter else run.lloyd
-    deque(steps(share * len(run.data.X)), maxlen=0)
+    few, handful = share * len(run.labels), 10
+    if not run.moves or run.n_iter == 0:
+        steps = [run.lloyd(few)]
+    elif run.sizes.mean() < 200:
+        steps = [run.hartigan(few)]
+    else:
+        steps = [run.lloyd(few)] if few >= handful else [run.lloyd(handful), run.hartigan(few)]
+    deque(chain(*steps), maxlen=0)
     return run
 
 
@@ -89,8 +100,10 @@ def relocate(best: Run, rng: Generator) -> Run:
     A run cannot carry a centroid across the data, so with many clusters most runs end with two
     centroids in one true cluster and one between two others. A relocation can mend that.
     """
-    tries = iterations = 0
-    while tries < min(len(best.centroids) - 1, 12) and iterations < 100:
+    most_tries = min(2 * len(best.centroids) - 2, 20)
+    most_iterations = 50 * max(2, best.data.cheap_runs)
+    tries = iterations = 0  # both count from the last gain of 0.1%
+    while tries < most_tries and iterations < most_iterations:
         rises, costs = _merging_costs(best), np.bincount(best.labels, best.costs())
         if rises.min() > 10 * costs.max():  # clusters this far apart are all needed
             break

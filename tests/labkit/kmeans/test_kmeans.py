@@ -45,7 +45,7 @@ def test_each_k_against_the_best_of_2000_starts_in_r(name, reference, reference_
     values = reference(f"{name}_kmeans")
     X = reference_rows(values["dataset"], values)
     for best in values["results"]:
-        fits = [KMeans(best["k"], random_state=seed).fit(X) for seed in range(9)]
+        fits = [KMeans(best["k"], random_state=seed).fit(X) for seed in range(21)]
         margin = 1.001 if name == "college" else 1.01
         assert np.median([fit.inertia_ for fit in fits]) <= best["wcss"] * margin
         if best["k"] <= 4:
@@ -81,6 +81,14 @@ def test_no_single_move_improves_the_result(n_init, awkward_tables):
         fall = costs[own] * (sizes / np.maximum(sizes - 1, 1))[fit.labels_]
         rise = np.where(own, np.inf, costs * sizes / (sizes + 1)).min(axis=1)
         assert (fall <= rise * (1 + 1e-9)).all()
+
+
+def test_large_clusters_are_also_finished_with_moves():
+    X = np.random.default_rng(0).normal(size=(4000, 5))
+    fit = KMeans(6, random_state=0).fit(X)
+    again = KMeans(6, init=fit.cluster_centers_).fit(X)
+    assert again.n_iter_ == 1
+    np.testing.assert_array_equal(again.labels_, fit.labels_)
 
 
 def test_a_move_escapes_where_lloyd_is_stuck():
