@@ -66,12 +66,13 @@ class Grader:
             if result.unreadable:
                 raise Unreadable(result.unreadable)
             found = recognise(files, self.lab.template)
-        except Unreadable as why:
+            rebuilt = rebuild(found.notebook, self.lab.template)
+        except Exception as error:  # no one file may hold up a class
+            why = error if isinstance(error, Unreadable) else f"It could not be read: {error!r}."
             result.unreadable = inert.plain(str(why))
             nothing: Future[Run] = Future()
             nothing.set_result(Run())
             return Job(result, nothing)
-        rebuilt = rebuild(found.notebook, self.lab.template)
         result.file_name, result.repairs = found.file_name, rebuilt.repairs
         result.incidents = found.doubts
         steps = {part: self._step(part) for part in rebuilt.parts if part.is_code and part.runs}
@@ -153,7 +154,10 @@ class Grader:
         """How a note names a cell."""
         if part.slot and part.slot.name:
             label = self.lab.template.label(part.slot.name)
-            return f"{'A test of' if part.role == TEST else 'The answer to'} {label}"
+            if part.role != TEST:
+                return f"The answer to {label}"
+            kind = "hidden" if self.lab.records[part.slot.id].hidden else "visible"
+            return f"The {kind} test of {label}"
         opening = inert.plain(part.source.strip().partition("\n")[0][:40])
         return f"The cell that begins “{opening}”"
 

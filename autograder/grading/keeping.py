@@ -1,6 +1,7 @@
 """Put one student's files, notebook, marks and result into the course, all or nothing."""
 
 import json
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +20,7 @@ from autograder.intake.files import (
 )
 from autograder.intake.submission import TIMESTAMP, Submission
 from autograder.results import Result
-from autograder.staging import staged
+from autograder.staging import staged, write_whole
 
 
 @dataclass
@@ -50,9 +51,9 @@ def keep(course: Course, marks: Marks, arrival: Arrival, graded: Graded) -> None
             files[folder / TIMESTAMP] = arrival.files[TIMESTAMP]
         else:
             superseded.append(folder / TIMESTAMP)
-    files[result.path(course)] = result.text()  # last: it is what says that the work is done
-    with staged(files):
-        marks.session.commit()
+    with staged({result.path(course): result.text()}):  # last: it says that the work is done
+        with staged(files):
+            marks.session.commit()
         for path in superseded:
             _remove(path)
 
@@ -62,19 +63,19 @@ def _as_submitted(
 ) -> tuple[dict[Path, str | bytes], list[Path]]:
     """The files to write so that submitted/ is current and no version is lost, and those to go."""
     current = course.submitted(result.student, result.lab)
+    in_place = arrival.submission.in_course and arrival.submission.lms_id == result.student
+    entries = folder_entries(current) if current.is_dir() and not in_place else []
+    old = {"/".join(entry.parts): current.joinpath(*entry.parts).read_bytes() for entry in entries}
     files: dict[Path, str | bytes] = {}
-    versions, superseded = [arrival.files], []
-    for entries in arrival.submission.earlier:
-        versions.append(_read(entries))
-    if not (arrival.submission.in_course and arrival.submission.lms_id == result.student):
-        old = list(folder_entries(current)) if current.is_dir() else []
-        versions.append({"/".join(e.parts): current.joinpath(*e.parts).read_bytes() for e in old})
-        files = {current / name: content for name, content in arrival.files.items()}
-        superseded = [current / name for name in versions[-1] if name not in arrival.files]
-    for version in versions:
+    for version in old, *map(_read, arrival.submission.earlier), arrival.files:
         folder = versions_folder(course, result.student, result.lab) / digest_of(version)
         files |= {folder / n: data for n, data in version.items() if not (folder / n).exists()}
-    return files, superseded
+    new = {} if in_place else {current / name: data for name, data in arrival.files.items()}
+    if any(path.is_dir() or any(map(Path.is_file, path.parents)) for path in new):
+        write_whole(files)  # a file has become a folder, or the reverse, so the old must go first
+        shutil.rmtree(current)
+        return {**new}, []
+    return {**files, **new}, [current / name for name in old if name not in arrival.files]
 
 
 def _read(entries: list[Entry]) -> Files:

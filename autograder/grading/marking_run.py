@@ -36,7 +36,7 @@ class MarkingRun:
         return self._kept(stale) if stale else []
 
     def _kept(self, students: set[str]) -> list[Submission]:
-        return [sent for sent in in_course(self.course, self.lab.name) if sent.lms_id in students]
+        return [sent for sent in in_course(self.course, self.lab.name) if sent.student in students]
 
     def grade(self, submissions: list[Submission], progress: Callable[[int, int], None]) -> None:
         waiting, total = submissions[::-1], len(submissions)

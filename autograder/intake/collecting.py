@@ -3,7 +3,7 @@
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC
 from pathlib import Path
@@ -12,7 +12,7 @@ from autograder.course import Course
 from autograder.intake import files
 from autograder.intake.files import Entry
 from autograder.intake.lms import Sorted, sort_download
-from autograder.intake.submission import TIMESTAMP, Submission
+from autograder.intake.submission import TIMESTAMP, Submission, renamed
 from labkit.commandline import Refusal
 
 _EXPECTED = "a folder with one folder per student, or the zip from Canvas, Moodle or Blackboard"
@@ -46,7 +46,10 @@ def in_course(course: Course, lab: str) -> list[Submission]:
     """What lies in the course's own submitted/ folder, from the exchange or an earlier grading."""
     students = sorted(path.parent.name for path in submitted_folder(course).glob(f"[!.]*/{lab}/"))
     found = [(name, list(files.folder_entries(course.submitted(name, lab)))) for name in students]
-    return [_timed(Submission(name, entries, in_course=True)) for name, entries in found if entries]
+    sent = [_timed(Submission(name, entries, in_course=True)) for name, entries in found if entries]
+    # A folder with an unsafe name has a copy under its safe one, and the original counts.
+    sent.sort(key=lambda submission: submission.student != submission.lms_id)
+    return list({submission.student: submission for submission in sent}.values())
 
 
 def _download_entries(source: Path, stack: ExitStack) -> list[Entry]:
@@ -111,12 +114,14 @@ def _by_folder(entries: list[Entry], labs: list[str], lab: str) -> Sorted:
 
 def _timed(submission: Submission) -> Submission:
     """Take the time from the exchange's file, if there is one that makes sense."""
-    for entry in submission.entries:
+    for position, entry in enumerate(submission.entries):
         if entry.parts == (TIMESTAMP,):
             from nbgrader.utils import parse_utc
 
-            unusable = (*files.DAMAGE, files.Unreadable, OSError, OverflowError)
-            with suppress(*unusable), entry.open() as stream:
-                time = parse_utc(stream.read(100).decode("utf-8-sig").strip())
+            try:
+                with entry.open() as stream:
+                    time = parse_utc(stream.read(100).decode().strip())
                 submission.submitted_at = time.replace(tzinfo=UTC).isoformat()
+            except (*files.DAMAGE, files.Unreadable, OSError, OverflowError):
+                submission.entries[position] = renamed(entry, TIMESTAMP)
     return submission

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from autograder.intake.files import DAMAGE, Entry, Unreadable
-from autograder.intake.submission import TIMESTAMP, Submission
+from autograder.intake.submission import Submission, renamed
 
 Sorted = tuple[list[Submission], list[Entry]]
 """The submissions, and the files that are nobody's."""
@@ -41,11 +41,6 @@ def sort_download(entries: list[Entry]) -> Sorted | None:
     return None
 
 
-def _renamed(entry: Entry, file: str) -> Entry:
-    """The file under the student's own name for it, unless that could pass for the exchange's."""
-    return replace(entry, parts=tuple(("sent-" * (file.lower() == TIMESTAMP) + file).split("/")))
-
-
 def _flat(
     pattern: re.Pattern[str], entries: list[Entry], claimed: set[Entry]
 ) -> Iterator[tuple[re.Match[str], Entry]]:
@@ -60,7 +55,7 @@ def _canvas(entries: list[Entry], claimed: set[Entry]) -> Iterator[Submission]:
     for match, entry in _flat(_CANVAS, entries, claimed):
         sent = found.setdefault(match["id"], Submission(match["id"], name=match["name"] or ""))
         sent.flagged_late |= bool(match["late"])
-        sent.entries.append(_renamed(entry, match["file"] or match["page"]))
+        sent.entries.append(renamed(entry, match["file"] or match["page"]))
     yield from found.values()
 
 
@@ -71,7 +66,7 @@ def _moodle(entries: list[Entry], claimed: set[Entry]) -> Iterator[Submission]:
             claimed.add(entry)
             sent = found.setdefault(match["id"], Submission(match["id"], name=match["name"]))
             sent.full_name = True
-            sent.entries.append(_renamed(entry, match["file"]))
+            sent.entries.append(renamed(entry, match["file"]))
     # Blind marking calls everyone "Participant", in the site's language.
     names = {sent.name for sent in found.values()}
     blind = len(names) == 1 and " " not in names.pop()
@@ -83,7 +78,7 @@ def _blackboard(entries: list[Entry], claimed: set[Entry]) -> Iterator[Submissio
     people: dict[str, re.Match[str]] = {}
     for match, entry in _flat(_BLACKBOARD, entries, claimed):
         files = attempts[match["who"]][f"{match['day']}T{match['time'].replace('-', ':')}"]
-        files.append(_renamed(entry, match["file"] or "Blackboard receipt.txt"))
+        files.append(renamed(entry, match["file"] or "Blackboard receipt.txt"))
         person = None if match["file"] else _RECEIPT.fullmatch(_first_line(entry))
         if person and match["who"].endswith(f"_{person['username']}"):
             people[match["who"]] = person

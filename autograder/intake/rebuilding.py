@@ -49,7 +49,9 @@ def _damage(parts: list[Part], matcher: Matcher, template: Template) -> list[str
         ],
         "Edited test cells were restored": matcher.edited_tests,
         "Missing test cells were restored": [
-            slot.name for slot in tests if slot not in present and (named or slot in answers)
+            slot.name
+            for slot in tests
+            if slot not in present and (named or slot.source in template.checks)
         ],
         "No answer cell was found": [slot.name for slot in answers if slot not in present],
     }

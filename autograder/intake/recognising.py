@@ -14,6 +14,10 @@ from autograder.intake.template import Template
 _SUPPORT_BYTES = 64_000_000
 
 
+class _OtherWork(Unreadable):
+    """A sound notebook that is not this lab."""
+
+
 @dataclass
 class Recognised:
     file_name: str
@@ -24,23 +28,25 @@ class Recognised:
 
 def recognise(files: Files, template: Template) -> Recognised:
     """Choose the notebook to grade, or raise `Unreadable` with the likeliest reason."""
-    found, faults = unpacked(files)
-    best, names, others = None, [], []
+    found, damaged = unpacked(files)
+    best, names, other_work, other_files = None, [], [], []
     for name, content in found.items():
         try:
             notebook = read_notebook(name, content)
             _require_lab(name, notebook, template)
+        except _OtherWork as fault:
+            other_work.append(str(fault))
+            continue
         except Unreadable as fault:
-            (faults if ".ipynb" in name.lower() else others).append(str(fault))
+            (damaged if ".ipynb" in name.lower() else other_files).append(str(fault))
             continue
         names.append(name)
         exact = PurePosixPath(name).name == f"{template.lab}.ipynb"
         rank = _answered(notebook, template), _effort(notebook, template), exact, name
         best = (rank, notebook) if best is None or rank > best[0] else best
     if best is None:
-        raise Unreadable(_why_not(files, faults, others))
-    (answered, _, exact, name), notebook = best
-    damaged = [fault for fault in faults if "lab, not" not in fault and "of the exer" not in fault]
+        raise Unreadable(_why_not(files, damaged + other_work, other_files))
+    (answered, *_, name), notebook = best
     if damaged and not answered:
         raise Unreadable(f"{damaged[0]} The other notebook, {name}, has no answers.")
     doubts = [f"{fault} {name} was graded instead." for fault in damaged[:1]]
@@ -60,9 +66,9 @@ def _require_lab(name: str, notebook: SentNotebook, template: Template) -> None:
     votes = Counter(re.findall(r"""labkit\.check\(["']([\w-]{1,50})["']""", "\n".join(code)))
     says = votes.most_common(1)[0][0] if votes else notebook.lab[:50]
     if says and says != template.lab and 2 * present <= len(template.exercises):
-        raise Unreadable(f"{name} is the {says} lab, not {template.lab}.")
+        raise _OtherWork(f"{name} is the {says} lab, not {template.lab}.")
     if present < (1 if says else min(2, len(template.exercises))):
-        raise Unreadable(f"{name} has none, or too few, of the exercises of {template.lab}.")
+        raise _OtherWork(f"{name} has none, or too few, of the exercises of {template.lab}.")
 
 
 def _answered(notebook: SentNotebook, template: Template) -> int:

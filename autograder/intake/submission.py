@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from autograder.intake.files import Entry
 
@@ -23,6 +23,11 @@ class Submission:
     @property
     def student(self) -> str:
         return self.lms_id if self.in_course and is_safe(self.lms_id) else safe_id(self.lms_id)
+
+
+def renamed(entry: Entry, file: str) -> Entry:
+    """The file under the student's own name for it, unless that could pass for the exchange's."""
+    return replace(entry, parts=tuple(("sent-" * (file.lower() == TIMESTAMP) + file).split("/")))
 
 
 _UNSAFE = re.compile(r"[^\w.@+,'() -]|^[. ]|[. ]$")

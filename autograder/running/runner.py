@@ -75,7 +75,8 @@ class _Clock:
         return self.seconds / 10 if short else self.seconds
 
     def ran_out(self, step: Step) -> None:
-        self.suspected.update(self._named(step))
+        if self.allowance(step) == self.seconds:
+            self.suspected.update(self._named(step))
         if isinstance(step, Test):
             self.hung.add(step.question.name)
 
