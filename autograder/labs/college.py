@@ -51,6 +51,7 @@ from itertools import combinations
 from math import comb
 
 from sklearn import cluster, preprocessing
+from threadpoolctl import threadpool_limits
 
 from autograder.authoring import Exercise, Quiz, Written, case
 from labkit.checking.rules import KMeansFit, Members
@@ -278,7 +279,7 @@ exercise = Exercise(
 )
 exercise.visible(
     case(
-        made_up(fees=[10, 30, 20, 40], spending=[10, 20, 30, 40], ratio=[4, 3, 2, 1]),
+        made_up(fees=[10, 30, 20, 40], spending=[10, 20, 30, 40], ratio=[4, 3, 2, 0]),
         note="the strongest correlation is negative",
     ),
     case(college[["Top10perc", "Expend", "Apps", "Top25perc"]].iloc[::50]),
@@ -335,8 +336,9 @@ def over_combinations(X):
 
 
 @exercise.also_correct
-def as_a_set(X):
-    return set(largest_entry(X.corr() ** 2))
+def largest_below_one(X):
+    ranked = X.corr().abs().unstack().sort_values()
+    return set(ranked[ranked < 1].index[-1])
 
 
 # %%
@@ -711,6 +713,7 @@ def model_for_labels(colleges, k):
 
 
 @exercise.also_correct
+@threadpool_limits.wrap(limits=1)  # on a few rows, threads cost more than they save
 def with_scikit_learn(colleges, k):
     scaled = preprocessing.StandardScaler().fit_transform(colleges.select_dtypes("number"))
     return cluster.KMeans(k, n_init=25).fit_predict(scaled)
@@ -1106,7 +1109,7 @@ assert round(labkit.jaccard_chance(labels, groups), 2) == 0.21
 
 - Look first, and write down what you expect. Any clustering seems obvious once you have seen it.
 - Median splits are easy to explain, and blind to every variable that they leave out.
-- Z-scores give each column the same say, so an idea that fills several columns has several says.
+- Z-scores take the units out of a distance. Which columns go into it is still your choice.
 - Compare groupings by their pairs, and read the index against chance, not against 0.
 - A cluster's name comes from its profile, never from its number.
 

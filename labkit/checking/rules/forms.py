@@ -60,6 +60,11 @@ def _in_order(got: Any, expected: pd.Series | pd.DataFrame, match_rows: bool) ->
     return got
 
 
+def has_default_index(value: Any) -> bool:
+    """Whether `value` is a Series or DataFrame whose rows are named 0, 1, 2... in that order."""
+    return isinstance(value, pd.Series | pd.DataFrame) and _numbered(list(value.index))
+
+
 def _numbered(names: list[Any]) -> bool:
     return names == list(range(len(names)))
 
@@ -77,5 +82,7 @@ def _shape_words(array: np.ndarray) -> str:
     if array.size == 1:
         return "a single value"
     if array.ndim == 2:
-        return f"a table of {array.shape[0]} rows and {array.shape[1]} columns"
+        rows, columns = array.shape
+        height, width = f"{rows} row{'s' * (rows != 1)}", f"{columns} column{'s' * (columns != 1)}"
+        return f"a table of {height} and {width}"
     return f"{len(array)} values" if array.ndim == 1 else f"an array of shape {array.shape}"

@@ -1,13 +1,14 @@
 """Rules for numbers, text and tables of them."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from labkit.checking.rules.base import Mismatch, Rule
-from labkit.checking.rules.forms import as_array, names_differ, shaped_like
+from labkit.checking.rules.forms import as_array, has_default_index, names_differ, shaped_like
 
 
 @dataclass
@@ -18,6 +19,9 @@ class Close(Rule):
     atol: float = 1e-9
 
     def require(self, got: Any, expected: Any, data: Any) -> None:
+        if has_default_index(got):  # its numbers may be row names, or only what pandas put there
+            with suppress(Mismatch):
+                return self._require_equal(*shaped_like(got, expected, match_rows=False))
         self._require_equal(*shaped_like(got, expected))
 
     def _require_equal(self, mine: np.ndarray, theirs: np.ndarray) -> None:
