@@ -8,9 +8,9 @@ from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 LIBRARIES = {"labkit": "labkit", "scipy": "SciPy", "sklearn": "scikit-learn"}
-# Importing, loading data and holding a sparse matrix do none of the work.
-_HARMLESS_MODULES = ("importlib.", "labkit.datasets", "scipy.sparse._")
-_IMPORT_HOOKS = ("__getattr__", "__dir__")
+# Importing, loading data, drawing and holding a sparse matrix do none of the work.
+_HARMLESS_MODULES = ("importlib.", "labkit.datasets", "labkit.plots", "scipy.sparse._")
+_HOOKS = ("__getattr__", "__dir__", "__del__")  # Python calls these of its own accord
 
 
 def _library(module: str) -> str | None:
@@ -21,7 +21,9 @@ class Watch:
     """Runs one call under a profiler and keeps, in `used`, the first library function entered."""
 
     def __init__(self, allow: list[str]) -> None:
-        self.allowed = {inspect.unwrap(pkgutil.resolve_name(name)).__code__ for name in allow}
+        tools = [inspect.unwrap(pkgutil.resolve_name(name)) for name in allow]
+        self._classes = tuple(filter(inspect.isclass, tools))
+        self._functions = {tool.__code__ for tool in tools if not inspect.isclass(tool)}
         self.used: str | None = None
         self._excused: FrameType | None = None  # nothing below this frame counts
         self._own_code: dict[CodeType, dict[str, Any]] = {}
@@ -46,14 +48,21 @@ class Watch:
         elif event == "call":
             module, code = str(frame.f_globals.get("__name__")), frame.f_code
             library = _library(module)
-            harmless = module.startswith(_HARMLESS_MODULES)
-            if code in self.allowed or harmless or (library and code.co_name in _IMPORT_HOOKS):
+            if module.startswith(_HARMLESS_MODULES) or (library and self._allows(frame)):
                 self._excused = frame
             elif library and not module.startswith("scipy._lib"):  # wrappers; see what they call
                 self.used = self.used or library
                 self._excused = frame
             elif module == "__main__":
                 self._own_code[code] = frame.f_globals
+
+    def _allows(self, frame: FrameType) -> bool:
+        """Whether the frame runs a hook, an allowed function, or a method of an allowed class."""
+        return (
+            frame.f_code.co_name in _HOOKS
+            or frame.f_code in self._functions
+            or isinstance(frame.f_locals.get("self"), self._classes)
+        )
 
 
 def _compiled_tools(code: CodeType, namespace: dict[str, Any]) -> Iterator[str]:

@@ -81,7 +81,10 @@ def _wcss(data: Any, codes: np.ndarray) -> float:
 
 @dataclass
 class DistinctRows(Rule):
-    """As many different rows of the data as the solution drew, as for a random start."""
+    """As many different rows of the data as the solution drew, as for a random start.
+
+    A stack of starts must also vary, and use every row: ask for enough that a fair draw would.
+    """
 
     def require(self, got: Any, expected: Any, data: Any) -> None:
         mine, _ = shaped_like(as_array(got), as_array(expected))
@@ -94,11 +97,49 @@ class DistinctRows(Rule):
             raise Mismatch("This start has another fault.")
 
 
-def _start_fault(start: np.ndarray, data: Any) -> str:
-    rows = set(map(tuple, np.atleast_2d(start).tolist()))
-    if not rows <= set(map(tuple, as_array(data).tolist())):
-        return "Every row of the result must be a row of the data."
-    return "Two rows of the result are the same." if len(rows) < len(start) else ""
+def _start_fault(drawn: np.ndarray, data: Any) -> str:
+    stack = np.array(drawn, ndmin=3)
+    starts = {frozenset(map(tuple, start)) for start in stack.tolist()}
+    used, rows = frozenset().union(*starts), set(map(tuple, as_array(data).tolist()))
+    if not used <= rows:
+        return "Every row of a start must be a row of the data."
+    if min(map(len, starts)) < stack.shape[1]:
+        return "Two rows of one start are the same."
+    if len(stack) == 1 or used == rows:
+        return ""
+    if (stack == stack[0]).all():
+        return "All the starts are the same."
+    return "Some rows of the data are never drawn."
+
+
+@dataclass
+class Inversion(Rule):
+    """A point that joins the two in the data last, yet lower, under centroid linkage."""
+
+    def require(self, got: Any, expected: Any, data: Any) -> None:
+        pair, nearer, middle = _triangle(got, expected, data)
+        if not nearer > pair * (1 + 1e-9):
+            raise Mismatch(
+                f"Your point is {nearer:.4g} from one of the two, which are {pair:.4g} apart. "
+                "It must be further away than that, or they need not merge first."
+            )
+        if not middle < pair * (1 - 1e-9):
+            raise Mismatch(
+                f"The first merge is at height {pair:.4g} and the second at {middle:.4g}. "
+                "The second must be lower."
+            )
+
+    def recognise(self, got: Any, recorded: Any, data: Any) -> None:
+        """A mirror image is the same answer."""
+        if not np.allclose(_triangle(got, recorded, data), _triangle(recorded, recorded, data)):
+            raise Mismatch("This is another triangle.")
+
+
+def _triangle(got: Any, expected: Any, data: Any) -> tuple[float, float, float]:
+    """How far apart the pair is, and how far the point is from the nearer and from their mean."""
+    point, pair = shaped_like(got, expected)[0], as_array(data)
+    lengths = np.linalg.norm([pair[0] - pair[1], *(pair - point), pair.mean(0) - point], axis=1)
+    return lengths[0], lengths[1:3].min(), lengths[3]
 
 
 @dataclass

@@ -1,0 +1,1247 @@
+# %% [markdown]
+r"""
+# K-means from scratch
+
+K-means is about twenty lines of code. You will write them, one small function at a time, and then
+set your version beside labkit's to see where the two agree and where they part.
+
+**Time:** about 90 minutes. **Read first:** chapter 3, on K-means, and chapter 5, for Exercise 8.
+
+By the end you will be able to:
+
+- turn the assign step, the update step and the WCSS into code;
+- deal with what the formulas leave out: whole numbers, empty clusters, bad starts;
+- measure how far two clusterings agree, whatever their clusters are called.
+
+**How this lab works.** Replace `raise NotImplementedError()` with your code, run the cell, then run
+the check below it. Work each small example on paper first. When the lab is graded, your functions
+also meet data that you have not seen.
+
+**From scratch** means NumPy, pandas or plain Python: handing the work to labkit, SciPy or
+scikit-learn earns nothing. Loops earn full marks. Where an exercise builds on an earlier one, call
+your own function, or the working stand-in that the exercise names, so one slip never costs twice.
+
+## The NumPy you need
+
+Every table in this lab is a NumPy array, with one row per observation and one column per variable.
+"""
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+import labkit
+import labkit.kmeans
+
+marks = np.array([[1, 2], [3, 4], [5, 9]])
+print("rows and columns:      ", marks.shape)
+print("row 2:                 ", marks[2])
+print("rows 0 and 2:          ", marks[[0, 2]].tolist())
+print("rows picked by a test: ", marks[np.array(["a", "b", "b"]) == "b"].tolist())
+print("largest of each column:", marks.max(axis=0))
+print("largest of each row:   ", marks.max(axis=1))
+print("largest of all:        ", marks.max())
+print("10 and 20 added:       ", (marks + np.array([10, 20])).tolist())
+
+# %% [markdown]
+"""
+Two things to keep. `axis` names the direction that *disappears*: `axis=0` squashes the rows and
+leaves one number per column. And arithmetic between a table and a single row applies that row to
+every row of the table, which NumPy calls **broadcasting**.
+
+## The two steps
+"""
+
+# %% tags=["spec"]
+from itertools import combinations
+
+from scipy.spatial import distance
+
+from autograder.authoring import Exercise, Quiz, Written, case
+from labkit.checking.rules import DistinctRows, Partition, Rows
+
+CDIST = "scipy.spatial.distance.cdist"
+STEPS = [CDIST, "labkit.kmeans.assign", "labkit.kmeans.update"]
+
+
+def cloud(rng, n, p):
+    return rng.normal(0, 3, (n, p)).round(3)
+
+
+def some_labels(rng, n, k):
+    """Labels that use every cluster, in unequal shares."""
+    return rng.permutation(np.append(np.arange(k), rng.integers(k, size=n - k)))
+
+
+# %% [markdown]
+r"""
+K-means measures with the **squared** Euclidean distance. Between a row $x$ and a centroid $c$ it is
+
+$$\lVert x - c \rVert^2 = (x_1 - c_1)^2 + \dots + (x_p - c_p)^2.$$
+
+Write `squared_distances(X, centroids)`. `X` has $n$ rows and `centroids` has $K$, with the same
+columns. Return an array of **$n$ rows and $K$ columns**, whose entry `[i, k]` is the squared
+distance from row `i` to centroid `k`.
+
+For example, the row $(1, 2)$ and the centroids $(0, 0)$ and $(4, 6)$ give $1^2 + 2^2$ and
+$3^2 + 4^2$, so the result is `[[5, 25]]`.
+"""
+
+
+# %%
+def squared_distances(X, centroids):
+    """The squared distance from each row (down the side) to each centroid (along the top)."""
+    ### BEGIN SOLUTION
+    gaps = X[:, None, :] - centroids[None, :, :]
+    return (gaps**2).sum(axis=2)
+    ### END SOLUTION
+
+
+# %% tags=["spec"]
+exercise = Exercise(
+    squared_distances,
+    title="Measure the distances",
+    points=(1, 1),
+    from_scratch=True,
+    hints=[
+        "Start with one row and one centroid: subtract, square, add up. Then repeat that.",
+        "Make a table with np.zeros((len(X), len(centroids))), and fill it in two loops.",
+        "For one loop fewer: X minus one centroid holds the differences for all the rows. Square "
+        "them and add along each row, and you have one column of the result.",
+    ],
+)
+exercise.visible(
+    case(np.array([[1, 2], [4, 2], [0, 1]]), np.array([[0, 0], [4, 6]])),
+    case(
+        np.array([[1, 0, 2], [3, 1, 1], [0, 4, 2], [2, 2, 5]]),
+        np.array([[0.5, 1.0, 1.5], [2.0, 2.5, 3.0]]),
+        note="rows of whole numbers, centroids with fractions",
+    ),
+)
+
+
+@exercise.hidden
+def _(rng):
+    yield case(cloud(rng, 7, 4), cloud(rng, 3, 4))
+    yield case(rng.integers(9, size=(5, 2)), cloud(rng, 4, 2))
+    yield case(cloud(rng, 3, 1), cloud(rng, 1, 1))
+
+
+@exercise.mistake("These are the distances themselves. K-means wants them squared: take no root.")
+def rooted(X, centroids):
+    return np.sqrt(squared_distances(X, centroids))
+
+
+@exercise.mistake("Your table is on its side. It needs one row for each row of X.")
+def transposed(X, centroids):
+    return squared_distances(centroids, X)
+
+
+@exercise.mistake(
+    "You added the differences and then squared, so +3 and -3 cancel. Square each one first."
+)
+def summed_before_squaring(X, centroids):
+    return (X[:, None] - centroids).sum(axis=2) ** 2
+
+
+@exercise.mistake(
+    "You added over the centroids, which leaves one number per variable. Add over the variables: "
+    "check the axis."
+)
+def squared_distances_wrong_axis(X, centroids):
+    return ((X[:, None] - centroids) ** 2).sum(axis=1)
+
+
+@exercise.mistake(
+    "The fractions are cut off. An array of whole numbers drops them from whatever you store in "
+    "it: make the result an array of floats."
+)
+def squared_distances_truncated(X, centroids):
+    return squared_distances(X, centroids).astype(X.dtype)
+
+
+@exercise.also_correct
+def squared_distances_with_loops(X, centroids):
+    return [[sum((a - b) ** 2 for a, b in zip(x, c, strict=True)) for c in centroids] for x in X]
+
+
+@exercise.also_correct
+def multiplied_out(X, centroids):
+    return pd.DataFrame((X**2).sum(1)[:, None] - 2 * X @ centroids.T + (centroids**2).sum(1))
+
+
+# %% [markdown]
+"""
+The **assign** step holds the centroids still and sends each row to the nearest one.
+
+Write `assign(X, centroids)`. It returns an array with one whole number per row of `X`: the position
+of its nearest centroid, counting from 0. The checks hold no ties.
+
+With centroids $(0, 0)$ and $(4, 6)$, the rows $(1, 2)$, $(5, 5)$ and $(0, 1)$ get `[0, 1, 0]`.
+
+*Stand-in for Exercise 1:* after `from scipy.spatial.distance import cdist`, you may call
+`cdist(X, centroids, "sqeuclidean")`.
+"""
+
+
+# %%
+def assign(X, centroids):
+    """For each row of `X`, the position of its nearest centroid."""
+    ### BEGIN SOLUTION
+    costs = [((X - centroid) ** 2).sum(axis=1) for centroid in centroids]
+    return np.column_stack(costs).argmin(axis=1)
+    ### END SOLUTION
+
+
+# %% tags=["spec"]
+exercise = Exercise(
+    assign,
+    title="Assign each row",
+    points=(1, 1),
+    from_scratch=True,
+    allow=[CDIST],
+    hints=[
+        "Look at the table from Exercise 1. What do you need to know about each of its rows?",
+        "min gives the smallest value, and argmin gives its position. Both take an axis.",
+    ],
+)
+exercise.visible(
+    case(np.array([[1, 2], [5, 5], [0, 1]]), np.array([[0, 0], [4, 6]])),
+    case(
+        np.array([[0, 0], [6, 1], [2, 4], [-4, 0]]),
+        np.array([[3.0, 0.0], [2.0, 2.0], [-5.0, 1.0]]),
+        note="the first row is a close call",
+    ),
+)
+
+
+@exercise.hidden
+def _(rng):
+    return [case(cloud(rng, n, p), cloud(rng, k, p)) for n, p, k in ((30, 4, 5), (20, 2, 3))]
+
+
+@exercise.mistake(
+    "You found the nearest row for each centroid. Find the nearest centroid for each row: check "
+    "the axis."
+)
+def assign_wrong_axis(X, centroids):
+    return squared_distances(X, centroids).argmin(axis=0)
+
+
+@exercise.mistake("This is how far away the nearest centroid is. Return which one it is.")
+def distance_for_position(X, centroids):
+    return squared_distances(X, centroids).min(axis=1)
+
+
+@exercise.mistake("Each row went to its furthest centroid. It belongs with the nearest.")
+def furthest(X, centroids):
+    return squared_distances(X, centroids).argmax(axis=1)
+
+
+@exercise.mistake("Your labels count from 1. Count from 0, so that centroids[label] works.")
+def from_one(X, centroids):
+    return assign(X, centroids) + 1
+
+
+@exercise.mistake(
+    "You added absolute differences, which is Manhattan distance and can pick another centroid. "
+    "Add squared differences."
+)
+def manhattan(X, centroids):
+    return np.abs(X[:, None] - centroids).sum(axis=2).argmin(axis=1)
+
+
+@exercise.also_correct
+def assign_with_loops(X, centroids):
+    return [min(range(len(centroids)), key=lambda k: np.linalg.norm(x - centroids[k])) for x in X]
+
+
+@exercise.also_correct
+def assign_with_the_stand_in(X, centroids):
+    return pd.DataFrame(distance.cdist(X, centroids, "sqeuclidean")).idxmin(axis=1)
+
+
+# %% [markdown]
+"""
+The **update** step holds the labels still and moves each centroid to the mean of its rows: the
+point with the smallest total squared distance to them.
+
+A centroid can lose all its rows, and no rows have no mean. Programs deal with that in several ways.
+Ours is the simplest: **a centroid without rows stays where it is.**
+
+Write `update(X, labels, centroids)`. `labels` is an array as from `assign`. Return a *new* array in
+the shape of `centroids`, whose row `k` is the new place of centroid `k`.
+
+If the rows $(0, 0)$, $(1, 3)$, $(8, 4)$ have labels `[0, 0, 2]`, centroid 0 moves to $(0.5, 1.5)$,
+centroid 1 stays, and centroid 2 moves to $(8, 4)$.
+"""
+
+
+# %%
+def update(X, labels, centroids):
+    """New centroids: the mean of each cluster's rows, or the old centroid if it has none."""
+    ### BEGIN SOLUTION
+    moved = centroids.astype(float)
+    for k in np.unique(labels):
+        moved[k] = X[labels == k].mean(axis=0)
+    return moved
+    ### END SOLUTION
+
+
+# %% tags=["spec"]
+exercise = Exercise(
+    update,
+    title="Move the centroids",
+    points=(2, 2),
+    from_scratch=True,
+    hints=[
+        "Take the clusters one at a time. The first cell of the lab shows how a test picks rows.",
+        "A centroid has one mean per column. Before you take it, ask whether there are any rows.",
+        "Begin with a copy of the old centroids that can hold fractions, as astype(float) makes, "
+        "and overwrite only the clusters that have rows.",
+    ],
+)
+exercise.visible(
+    case(
+        np.array([[0, 0], [1, 3], [8, 4]]),
+        np.array([0, 0, 1]),
+        np.array([[1, 1], [7, 7]]),
+        note="whole numbers, whose means are not whole",
+    ),
+    case(
+        np.array([[8.0, 4.0], [0.0, 0.0], [1.0, 3.0], [2.0, 3.0]]),
+        np.array([2, 0, 0, 0]),
+        np.array([[1.0, 1.0], [20.0, 30.0], [7.0, 7.0]]),
+        note="cluster 1 has no rows",
+    ),
+    case(
+        np.array([[0.0, 1.0], [2.0, 5.0], [4.0, 0.0], [3.0, 3.0]]),
+        np.array([0, 1, 0, 1]),
+        np.array([[2.0, 0.0], [2.0, 4.0], [40.0, 50.0]]),
+        note="the last cluster has no rows",
+    ),
+)
+
+
+@exercise.hidden
+def _(rng):
+    yield case(
+        rng.integers(20, size=(11, 3)), some_labels(rng, 11, 3), rng.integers(9, size=(3, 3))
+    )
+    yield case(cloud(rng, 12, 2), some_labels(rng, 12, 3), cloud(rng, 4, 2))
+    yield case(cloud(rng, 9, 4), some_labels(rng, 9, 2) + 1, cloud(rng, 3, 4))
+
+
+@exercise.mistake(
+    "You took one mean of all a cluster's numbers, across its columns too. A centroid has one "
+    "mean per column: give mean an axis."
+)
+def update_no_axis(X, labels, centroids):
+    return update(X.mean(axis=1, keepdims=True), labels, centroids)
+
+
+@exercise.mistake(
+    "The means lost their fractions. A copy of an array of whole numbers holds whole numbers only, "
+    "so 0.5 is stored as 0. Make it an array of floats."
+)
+def update_truncated(X, labels, centroids):
+    return update(X, labels, centroids).astype(centroids.dtype)
+
+
+@exercise.mistake(
+    "A cluster without rows got NaN, the mean of nothing, which spoils every later distance. "
+    "Leave that centroid where it was."
+)
+def empty_is_nan(X, labels, centroids):
+    return np.array([X[labels == k].mean(axis=0) for k in range(len(centroids))])
+
+
+@exercise.mistake(
+    "The cluster without rows has vanished, and those after it have changed their numbers. Return "
+    "one row for every old centroid."
+)
+def empty_is_dropped(X, labels, centroids):
+    return pd.DataFrame(X).groupby(labels).mean().to_numpy()
+
+
+@exercise.mistake("The centroid without rows jumped to zero. Leave it where it was.")
+def empty_is_zero(X, labels, centroids):
+    return update(X, labels, np.zeros(centroids.shape))
+
+
+@exercise.also_correct
+def update_with_pandas(X, labels, centroids):
+    return pd.DataFrame(X).groupby(labels).mean().combine_first(pd.DataFrame(centroids))
+
+
+@exercise.also_correct
+def update_with_loops(X, labels, centroids):
+    groups = [[X[i] for i in range(len(X)) if labels[i] == k] for k in range(len(centroids))]
+    return [sum(rows) / len(rows) if rows else centroids[k] for k, rows in enumerate(groups)]
+
+
+# %% [markdown]
+r"""
+Both steps work to lower one number, the **within-cluster sum of squares**:
+
+$$\text{WCSS} = \sum_{\text{clusters}} \; \sum_{\text{rows } x \text{ in it}}
+\lVert x - \text{the cluster's mean} \rVert^2.$$
+
+Write `wcss(X, labels)`, which returns that number. `labels` is an array that uses every whole
+number from 0 to $K - 1$.
+
+If $(0, 0)$ and $(2, 4)$ form one cluster and $(9, 9)$ another, the means are $(1, 2)$ and $(9, 9)$,
+and the WCSS is $5 + 5 + 0 = 10$.
+
+*Stand-ins:* `cdist` as before, and `labkit.kmeans.update(X, labels)`, which returns the means.
+"""
+
+
+# %%
+def wcss(X, labels):
+    """The total squared distance from the rows to the means of their clusters."""
+    ### BEGIN SOLUTION
+    clusters = [X[labels == k] for k in np.unique(labels)]
+    return sum(((rows - rows.mean(axis=0)) ** 2).sum() for rows in clusters)
+    ### END SOLUTION
+
+
+# %% tags=["spec"]
+exercise = Exercise(
+    wcss,
+    title="Score a clustering",
+    points=(1, 2),
+    from_scratch=True,
+    allow=STEPS,
+    hints=[
+        "Score one cluster first. The WCSS is the total of those scores.",
+        "Subtract a cluster's column means from its rows, square every entry, and add them all.",
+    ],
+)
+exercise.visible(
+    case(np.array([[0, 0], [2, 4], [9, 9]]), np.array([0, 0, 1])),
+    case(
+        np.array([[1, 0, 2], [7, 8, 8], [2, 2, 1], [9, 7, 6], [0, 3, 1], [4, 9, 0]]),
+        np.array([1, 0, 1, 0, 1, 2]),
+        note="three clusters of different sizes",
+    ),
+)
+
+
+@exercise.hidden
+def _(rng):
+    yield case(cloud(rng, 14, 3), some_labels(rng, 14, 4))
+    yield case(rng.integers(20, size=(9, 2)), some_labels(rng, 9, 2))
+    yield case(cloud(rng, 5, 4), np.zeros(5, int))
+
+
+def residuals(X, labels):
+    return X - update(X, labels, np.zeros((labels.max() + 1, X.shape[1])))[labels]
+
+
+@exercise.mistake("You divided by the number of rows. The WCSS is a sum, not a mean.")
+def mean_over_rows(X, labels):
+    return wcss(X, labels) / len(X)
+
+
+@exercise.mistake(
+    "You averaged within each cluster, as a variance does, so a small cluster counts as much as a "
+    "large one. Add up every row's squared distance."
+)
+def mean_in_each_cluster(X, labels):
+    return sum(X[labels == k].var(axis=0).sum() for k in np.unique(labels))
+
+
+@exercise.mistake("You added up distances. Add up squared distances: take no square root.")
+def not_squared(X, labels):
+    return np.linalg.norm(residuals(X, labels), axis=1).sum()
+
+
+@exercise.mistake(
+    "You measured from one mean of all a cluster's numbers. Its mean is a point, with one value "
+    "per column: give mean an axis."
+)
+def wcss_no_axis(X, labels):
+    return sum(((X[labels == k] - X[labels == k].mean()) ** 2).sum() for k in np.unique(labels))
+
+
+@exercise.mistake(
+    "You measured from the mean of the whole table, so the labels make no difference. Measure "
+    "from the mean of each row's own cluster."
+)
+def overall_mean(X, labels):
+    return wcss(X, 0 * labels)
+
+
+@exercise.also_correct
+def wcss_with_pandas(X, labels):
+    table = pd.DataFrame(X)
+    return (table - table.groupby(labels).transform("mean")).pow(2).sum().sum()
+
+
+@exercise.also_correct
+def wcss_with_the_stand_in(X, labels):
+    means = labkit.kmeans.update(X, labels)
+    return sum(np.linalg.norm(X[i] - means[labels[i]]) ** 2 for i in range(len(X)))
+
+
+# %% [markdown]
+"""
+Watch your steps at work on 272 eruptions of the Old Faithful geyser, from a poor start. (Cells like
+this one are not graded. They stop with an error until the functions that they use are written.)
+"""
+
+# %%
+geyser = labkit.zscore(labkit.load("faithful"))
+eruptions = geyser.to_numpy()
+
+# %%
+places = np.array([[-1.5, 1.5], [1.5, -1.5]])
+figure, axes = plt.subplots(1, 4, figsize=(11, 3), sharey=True, layout="constrained")
+for round_number, ax in enumerate(axes, 1):
+    sides = np.asarray(assign(eruptions, places))
+    places = np.asarray(update(eruptions, sides, places))
+    labkit.plots.clusters(geyser, sides, centres=places, legend=False, ax=ax)
+    ax.set_title(f"Round {round_number}: WCSS {wcss(eruptions, sides):.1f}")
+
+# %% tags=["spec"]
+falling = [float(ax.get_title().split()[-1]) for ax in axes]
+assert len(eruptions) == 272 and (np.diff(falling) < 0).all()
+
+# %% [markdown]
+"""
+Each panel shows the z-scores after one round, with crosses for the centroids. The first border runs
+through both clouds. Then the centroids draw apart, the border swings into the gap, and the WCSS
+falls in every round. If yours ever rises, one of your functions is wrong.
+
+## The whole algorithm
+"""
+
+# %% [markdown]
+"""
+Repeating the two steps until nothing changes is **Lloyd's algorithm**. Here it is on the numbers 0,
+2, 3, 9 and 12, starting from centroids at 0 and 2:
+
+| Round | Clusters after assign | Centroids after update |
+|---|---|---|
+| 1 | {0} and {2, 3, 9, 12} | 0 and 6.5 |
+| 2 | {0, 2, 3} and {9, 12} | 1.67 and 10.5 |
+| 3 | the same | the same, so stop |
+
+Write `lloyd(X, start)`. `start` is an array of $K$ centroids. Return the **final centroids**, as an
+array of the same shape. Give your loop a limit of 100 rounds, so that a slip cannot make it run for
+ever. No cluster becomes empty in the checks.
+
+*Stand-ins:* `labkit.kmeans.assign(X, centroids)` and `labkit.kmeans.update(X, labels)`. The second
+leaves out a cluster without rows, so compare arrays with `np.array_equal`, which takes any shapes.
+"""
+
+
+# %%
+def lloyd(X, start):
+    """The centroids at which assigning and updating, from `start`, come to rest."""
+    ### BEGIN SOLUTION
+    centroids = start.astype(float)
+    for _ in range(100):
+        before = centroids.copy()
+        labels = ((X[:, None] - centroids) ** 2).sum(axis=2).argmin(axis=1)
+        for k in np.unique(labels):
+            centroids[k] = X[labels == k].mean(axis=0)
+        if np.array_equal(centroids, before):
+            break
+    return centroids
+    ### END SOLUTION
+
+
+# %% tags=["spec"]
+exercise = Exercise(
+    lloyd,
+    title="Repeat until nothing changes",
+    points=(2, 3),
+    compare=Rows(),
+    from_scratch=True,
+    allow=STEPS,
+    hints=[
+        "Each round is one assign and one update. To see that nothing changed, you must still "
+        "have the centroids from before the round.",
+        "old = centroids makes a second name for the same array, not a copy. If your update "
+        "changes that array, old changes with it.",
+        "Use a for loop, and leave it with break once np.array_equal finds the old and the new "
+        "centroids the same.",
+    ],
+)
+
+
+def rounds(X, start):
+    """The centroids after each round, or none if a tie or an empty cluster leaves any doubt."""
+    seen = [start]
+    while len(seen) < 2 or not np.array_equal(seen[-1], seen[-2]):
+        costs = squared_distances(X, seen[-1])
+        labels = costs.argmin(axis=1)
+        if len(set(labels)) < len(start) or np.diff(np.sort(costs)[:, :2]).min() < 1e-6:
+            return []
+        seen.append(update(X, labels, seen[-1]))
+    return seen[1:]
+
+
+def slow_run(rng):
+    """Whole numbers on which the centroids creep along for more than ten rounds."""
+    while True:
+        X = np.cumsum(rng.integers(50, 100, size=(30, 1)), axis=0)
+        if len(rounds(X, X[:4])) > 11:
+            return X, X[:4]
+
+
+def plain_run(rng):
+    while True:
+        X = cloud(rng, 20, 3)
+        if len(rounds(X, X[:3])) > 3:
+            return X, X[:3]
+
+
+line = np.array([[0], [2], [3], [9], [12]])
+assert np.allclose(np.hstack(rounds(line, line[:2])).T, [[0, 6.5], [5 / 3, 10.5], [5 / 3, 10.5]])
+exercise.visible(
+    case(line, line[:2]),
+    case(*plain_run(np.random.default_rng(1)), note="three columns and three clusters"),
+    case(*slow_run(np.random.default_rng(1)), note="a run that takes many rounds"),
+)
+
+
+@exercise.hidden
+def _(rng):
+    return [case(*plain_run(rng)), case(*slow_run(rng))]
+
+
+@exercise.mistake(
+    "Your loop stops after one round. The usual cause is that the old and the new centroids are "
+    "one array under two names, and so always equal: keep a copy. Otherwise, check the test "
+    "that ends the loop."
+)
+def aliased(X, start):
+    return rounds(X, start)[0]
+
+
+@exercise.mistake(
+    "You stop as soon as one number is unchanged, while other centroids still move. Stop when all "
+    "of them are unchanged."
+)
+def any_unchanged(X, start):
+    seen = [start, *rounds(X, start)]
+    return next(new for old, new in zip(seen, seen[1:], strict=False) if (old == new).any())
+
+
+@exercise.mistake("You stop after ten rounds, but some runs need more. Allow 100.")
+def ten_rounds(X, start):
+    return rounds(X, start)[:10][-1]
+
+
+@exercise.mistake(
+    "The centroids lose their fractions, because you store them in an array of whole numbers like "
+    "start. Turn it into floats first."
+)
+def lloyd_truncated(X, start):
+    for _ in range(30):
+        start = update(X, assign(X, start), start).astype(start.dtype)
+    return start
+
+
+@exercise.mistake("These are the final labels. Return the final centroids.")
+def labels_for_centroids(X, start):
+    return assign(X, lloyd(X, start))
+
+
+@exercise.also_correct
+def lloyd_with_the_stand_ins(X, start):
+    old, labels = None, labkit.kmeans.assign(X, start)
+    while not np.array_equal(old, labels):
+        centroids = labkit.kmeans.update(X, labels)
+        old, labels = labels, labkit.kmeans.assign(X, centroids)
+    return centroids
+
+
+@exercise.also_correct
+def with_own_steps_in_another_order(X, start):
+    moved = update(X, assign(X, start), start)
+    return moved[::-1] if np.allclose(moved, start) else with_own_steps_in_another_order(X, moved)
+
+
+# %% [markdown]
+"""
+Where should a run start? The simplest choice is $K$ rows of the data, drawn at random. They must be
+$K$ **different points**: of two centroids in one place, one gets no rows. Real tables often hold
+the same row twice, so different row numbers are not enough.
+
+Write `random_starts(X, k, n_starts)`. It returns a list of `n_starts` starts, each drawn afresh. A
+start is an array of `k` rows of `X`, no two of them equal. Every row must have a chance.
+
+From the rows $(0, 0)$, $(0, 0)$, $(5, 1)$ and $(2, 7)$, with `k = 2`, one possible start is
+`[[2, 7], [0, 0]]`, but `[[0, 0], [0, 0]]` is not.
+
+For random numbers, make a generator with `rng = np.random.default_rng()`, and read the help that
+`rng.choice?` shows. The check looks at the rules above, so your draws need not match its own.
+"""
+
+
+# %%
+def random_starts(X, k, n_starts):
+    """A list of `n_starts` arrays, each of `k` different rows of `X` drawn at random."""
+    ### BEGIN SOLUTION
+    rng = np.random.default_rng(0)
+    distinct = np.unique(X, axis=0)
+    return [rng.choice(distinct, k, replace=False) for _ in range(n_starts)]
+    ### END SOLUTION
+
+
+# %% tags=["spec"]
+exercise = Exercise(
+    random_starts,
+    title="Draw the starts",
+    points=(1, 2),
+    compare=DistinctRows(),
+    from_scratch=True,
+    hints=[
+        "Two things can put one point into a start twice: the way you draw, and the table itself.",
+        "np.unique can drop repeated rows, if you give it an axis.",
+        "Make the generator once, before the loop. rng.choice draws with replacement unless you "
+        "tell it otherwise.",
+    ],
+)
+exercise.visible(
+    case(np.array([[0, 0], [5, 1], [2, 7], [6, 4]]), 2, 50),
+    case(
+        np.array([[0, 0], [0, 0], [5, 1], [0, 0], [2, 7], [5, 1], [3, 3]]),
+        3,
+        50,
+        note="a table with repeated rows",
+    ),
+)
+
+
+@exercise.hidden
+def _(rng):
+    yield case(cloud(rng, 6, 3), 4, 30)
+    yield case(cloud(rng, 5, 2)[rng.permutation(10) % 5], 3, 40)
+
+
+@exercise.mistake(
+    "Some starts hold one row twice, because you draw with replacement. Draw without it."
+)
+def with_replacement(X, k, n_starts):
+    return X[np.random.randint(len(X), size=(n_starts, k))]
+
+
+@exercise.mistake(
+    "You draw different row numbers, but two rows of a table can be equal. Drop the repeats "
+    "before you draw."
+)
+def repeated_rows(X, k, n_starts):
+    return [np.random.permutation(X)[:k] for _ in range(n_starts)]
+
+
+@exercise.mistake(
+    "All your starts are the same, so restarting gains nothing. Draw inside the loop, and set any "
+    "seed once, before it."
+)
+def one_start_repeated(X, k, n_starts):
+    return random_starts(X, k, 1) * n_starts
+
+
+@exercise.mistake("These are row numbers. Return the rows themselves.")
+def row_numbers(X, k, n_starts):
+    return [np.random.choice(len(X), k, replace=False) for _ in range(n_starts)]
+
+
+@exercise.mistake(
+    "Some rows can never be drawn. Draw from all of them, and remember that the upper end of a "
+    "range is already left out."
+)
+def last_row_left_out(X, k, n_starts):
+    return random_starts(np.unique(X, axis=0)[:-1], k, n_starts)
+
+
+@exercise.also_correct
+def random_starts_with_pandas(X, k, n_starts):
+    distinct = pd.DataFrame(X).drop_duplicates()
+    return [distinct.sample(k).to_numpy() for _ in range(n_starts)]
+
+
+@exercise.also_correct
+def by_drawing_again(X, k, n_starts):
+    starts = [set() for _ in range(n_starts)]
+    for start in starts:
+        while len(start) < k:
+            start.add(tuple(X[np.random.randint(len(X))]))
+    return np.array([sorted(start) for start in starts])
+
+
+# %% [markdown]
+"""
+Does the start matter? Here are 25 of your runs with $K = 4$ on the 50 American states, described by
+the z-scores of three arrest rates and of the share of people living in towns.
+"""
+
+# %%
+states = labkit.zscore(labkit.load("usarrests")).to_numpy()
+
+# %%
+ends = [np.asarray(lloyd(states, np.asarray(start))) for start in random_starts(states, 4, 25)]
+scores = [labkit.wcss(states, assign(states, end)) for end in ends]
+figure, ax = plt.subplots(figsize=(6.5, 3), layout="constrained")
+ax.plot(range(1, 26), sorted(scores), "o", color=labkit.plots.PALETTE[0])
+ax.set(xlabel="Run, from best to worst", ylabel="Final WCSS")
+print(f"best {min(scores):.1f}, worst {max(scores):.1f}")
+
+# %% [markdown]
+"""
+Each dot is a run that went on until nothing changed. Look at how many runs reach the lowest level,
+and at how far above it the others came to rest. Your dots depend on your draws.
+"""
+
+# %% [markdown]
+"""
+A friend runs K-means once and says: "It converged, so these are the best four clusters." Reply in
+three or four sentences, with numbers from your figure. What does convergence promise, what does it
+not, and what can be done about that?
+"""
+
+# %% tags=["spec"]
+Written(
+    "converged",
+    title="Is converged the same as best?",
+    rubric=[
+        (1, "Says that convergence means only that neither step can lower the WCSS any further."),
+        (1, "Quotes different final WCSS values from the runs, and puts them down to the start."),
+        (1, "Advises many starts, keeping the lowest WCSS, and says that even this is no proof."),
+    ],
+    model_answer="""
+    Convergence promises only that every row is with its nearest centroid and every centroid is at
+    its cluster's mean, so that neither step can improve things: a local minimum. All 25 of my runs
+    converged, yet their WCSS ranged from 56.4 to above 70, depending on the start alone. My friend
+    should run from 20 to 50 starts and keep the lowest WCSS. That makes a poor result unlikely,
+    although it does not prove that no better clustering exists.
+    """,
+)
+assert round(min(scores), 1) == 56.4 and max(scores) > 70 and len(states) == 50
+
+# %% [markdown]
+"""
+Write `best_of(X, starts)`. `starts` is a list of starts. Run Lloyd's algorithm from each, and
+return the **labels** of the run that ends with the lowest WCSS. Use these starts and no others.
+
+If three runs end with a WCSS of 25, 1 and 25, return the labels from the second. What the clusters
+are called does not matter.
+
+*Stand-ins:* those above, `labkit.wcss(X, labels)`, and, for the labels from one run,
+`labkit.KMeans(len(start), init=start, algorithm="lloyd").fit(X).labels_`.
+"""
+
+
+# %%
+def best_of(X, starts):
+    """The labels from whichever of the `starts` leads to the lowest WCSS."""
+    ### BEGIN SOLUTION
+    best_labels, lowest = None, np.inf
+    for start in starts:
+        centroids, before = start.astype(float), None
+        while not np.array_equal(centroids, before):
+            before = centroids.copy()
+            labels = ((X[:, None] - centroids) ** 2).sum(axis=2).argmin(axis=1)
+            for k in np.unique(labels):
+                centroids[k] = X[labels == k].mean(axis=0)
+        score = ((X - centroids[labels]) ** 2).sum()
+        if score < lowest:
+            best_labels, lowest = labels, score
+    return best_labels
+    ### END SOLUTION
+
+
+# %% tags=["spec"]
+exercise = Exercise(
+    best_of,
+    title="Keep the best run",
+    points=(2, 2),
+    compare=Partition(),
+    from_scratch=True,
+    allow=[*STEPS, "labkit.wcss", "labkit.KMeans"],
+    hints=[
+        "For each start you need the final centroids, the labels that they give, and their WCSS.",
+        "Carry two things through the loop: the lowest WCSS so far, and its labels. Begin with "
+        "np.inf, and replace both whenever a run does better.",
+    ],
+)
+
+
+def runs(X, starts):
+    return [assign(X, lloyd(X, start)) for start in starts]
+
+
+def contest(rng):
+    """Five starts that end differently. The winner is in the middle, and did not look best."""
+    while True:
+        X = cloud(rng, 16, 2)
+        starts = [rng.choice(X, 4, replace=False) for _ in range(5)]
+        if not all(rounds(X, start) for start in starts):
+            continue
+        final = np.array([wcss(X, labels) for labels in runs(X, starts)])
+        ranked = np.argsort(final)
+        starts = [starts[i] for i in ranked[[2, 4, 0, 1, 3]]]
+        at_first = [squared_distances(X, start).min(axis=1).sum() for start in starts]
+        if np.diff(final[ranked]).min() > 0.1 and np.argmin(at_first) != 2:
+            return X, starts
+
+
+corners = np.array([[0, 0], [0, 1], [5, 0], [5, 1]])
+three_starts = [corners[[0, 1]], corners[[0, 2]], corners[[2, 3]]]
+assert [wcss(corners, labels) for labels in runs(corners, three_starts)] == [25, 1, 25]
+exercise.visible(
+    case(corners, three_starts),
+    case(corners, three_starts[:1] * 2, note="the best of these starts is not the best possible"),
+    case(*contest(np.random.default_rng(1))),
+)
+
+
+@exercise.hidden
+def _(rng):
+    X, starts = contest(rng)
+    return [case(X, starts), case(X, starts[:2]), case(X, starts[1:3])]
+
+
+@exercise.mistake(
+    "You return the last run, not the best. Save the labels only when a run beats the lowest WCSS "
+    "so far, save that WCSS too, and return the saved labels."
+)
+def last_kept(X, starts):
+    return runs(X, starts[-1:])[0]
+
+
+@exercise.mistake(
+    "You return the first run. Is `return` inside the loop, or does your lowest WCSS so far begin "
+    "at 0, which no run can beat?"
+)
+def first_kept(X, starts):
+    return runs(X, starts[:1])[0]
+
+
+@exercise.mistake("You keep the run with the highest WCSS. Lower is better.")
+def highest_kept(X, starts):
+    return max(runs(X, starts), key=lambda labels: wcss(X, labels))
+
+
+@exercise.mistake(
+    "You compare the starts as they are. A start that looks poor can end best: run Lloyd's "
+    "algorithm from each, and then compare."
+)
+def never_run(X, starts):
+    return min((assign(X, start) for start in starts), key=lambda labels: wcss(X, labels))
+
+
+@exercise.mistake("These are the centroids of the best run. Return its labels.")
+def centroids_for_labels(X, starts):
+    return min((lloyd(X, start) for start in starts), key=lambda end: wcss(X, assign(X, end)))
+
+
+@exercise.also_correct
+def best_of_with_the_stand_ins(X, starts):
+    models = [labkit.KMeans(len(start), init=start, algorithm="lloyd") for start in starts]
+    return min((model.fit(X).labels_ for model in models), key=lambda found: labkit.wcss(X, found))
+
+
+@exercise.also_correct
+def renamed(X, starts):
+    found = runs(X, starts[::-1])
+    return ["abcd"[k] for k in found[np.argmin([wcss(X, labels) for labels in found])]]
+
+
+# %% [markdown]
+"""
+## Do two clusterings agree?
+"""
+
+# %% [markdown]
+r"""
+Cluster 0 of one run may be cluster 3 of the next, so labels cannot be compared one by one. Pairs of
+rows can: whatever the clusters are called, two rows are either together or apart.
+
+$$\text{Jaccard} = \frac{\text{pairs together in both clusterings}}
+{\text{pairs together in at least one}}$$
+
+A pair is two *different* rows. Take `a = [0, 0, 0, 1]` and `b = [1, 1, 0, 0]`:
+
+| Rows | 0, 1 | 0, 2 | 0, 3 | 1, 2 | 1, 3 | 2, 3 |
+|---|---|---|---|---|---|---|
+| Together in `a` | yes | yes | | yes | | |
+| Together in `b` | yes | | | | | yes |
+
+One pair is together in both, and four in at least one, so the index is 0.25.
+
+Write `jaccard(a, b)` for two arrays of labels, which may be numbers or text. You may assume that
+some pair is together.
+"""
+
+
+# %%
+def jaccard(a, b):
+    """Of the pairs of rows that either clustering puts together, the share that both do."""
+    ### BEGIN SOLUTION
+    i, j = np.triu_indices(len(a), 1)
+    in_a, in_b = a[i] == a[j], b[i] == b[j]
+    return (in_a & in_b).sum() / (in_a | in_b).sum()
+    ### END SOLUTION
+
+
+# %% tags=["spec"]
+exercise = Exercise(
+    jaccard,
+    title="Count the pairs",
+    points=(2, 2),
+    from_scratch=True,
+    allow=["scipy.special.comb"],
+    hints=[
+        "Never compare a label in a with a label in b. Compare two labels within a, and the same "
+        "two places within b.",
+        "Loop over i, and over j from i + 1 on, so that each pair comes up once. Keep two counts.",
+    ],
+)
+exercise.visible(
+    case(np.array([0, 0, 0, 1]), np.array([1, 1, 0, 0])),
+    case(np.array([0, 0, 1, 1, 2]), np.array([2, 2, 0, 0, 1]), note="the same clusters, renamed"),
+    case(np.array([0, 1, 2, 0, 1, 2, 0]), np.array(list("xyyxyxx")), note="text labels"),
+)
+
+
+@exercise.hidden
+def _(rng):
+    yield case(some_labels(rng, 30, 3), some_labels(rng, 30, 5))
+    yield case(np.array(list("pqrs"))[some_labels(rng, 17, 4)], some_labels(rng, 17, 2))
+
+
+def together(a, b, nearest=1):
+    i, j = np.triu_indices(len(a), nearest)
+    return a[i] == a[j], b[i] == b[j]
+
+
+@exercise.mistake(
+    "You compared the sets of label values. That tells only whether the same names are in use. "
+    "Count pairs of rows."
+)
+def sets_of_labels(a, b):
+    return len(set(a) & set(b)) / len(set(a) | set(b))
+
+
+@exercise.mistake(
+    "You counted the rows whose two labels are equal, but cluster names are arbitrary. Ask of each "
+    "pair of rows whether it is together in a, and whether it is together in b."
+)
+def equal_labels(a, b):
+    return np.mean([x == y for x, y in zip(a, b, strict=True)])
+
+
+@exercise.mistake(
+    "You paired each row with itself. A row is always with itself, which inflates the index: "
+    "leave out i == j, the diagonal of a table of pairs."
+)
+def self_pairs(a, b):
+    in_a, in_b = a[:, None] == a, b[:, None] == b
+    return (in_a & in_b).sum() / (in_a | in_b).sum()
+
+
+@exercise.mistake(
+    "Your inner loop begins at i, so each row is paired with itself. Begin it one row later."
+)
+def inner_loop_from_i(a, b):
+    in_a, in_b = together(a, b, nearest=0)
+    return (in_a & in_b).sum() / (in_a | in_b).sum()
+
+
+@exercise.mistake(
+    "You also counted pairs that are apart in both, which gives the Rand index. Jaccard leaves "
+    "them out, above and below the line."
+)
+def rand_index(a, b):
+    return np.equal(*together(a, b)).mean()
+
+
+@exercise.also_correct
+def with_sets_of_pairs(a, b):
+    pairs = list(combinations(range(len(a)), 2))
+    in_a, in_b = ({(i, j) for i, j in pairs if labels[i] == labels[j]} for labels in (a, b))
+    return len(in_a & in_b) / len(in_a | in_b)
+
+
+@exercise.also_correct
+def from_a_cross_table(a, b):
+    table = pd.crosstab(a, b).to_numpy()
+    both, in_a, in_b = ((n * (n - 1)).sum() for n in (table, table.sum(1), table.sum(0)))
+    return both / (in_a + in_b - both)
+
+
+# %% [markdown]
+"""
+Work these out on paper, and then test yourself with your functions if you like. Replace each `"?"`
+with a number, or with an option's letter in quotation marks.
+"""
+
+# %% tags=["spec"]
+quiz = Quiz(
+    "reasoning",
+    title="Reason about the algorithm",
+    points=(2, 2),
+    hints=[
+        "Draw the points. For each clustering, mark the means and add the squared distances.",
+        "When a row changes cluster, both means move. For the last part, see what your jaccard "
+        "gives for two long arrays of random labels.",
+    ],
+)
+quiz.number(
+    "rectangle",
+    "The rows are (0, 0), (0, 2), (6, 0) and (6, 2). Lloyd's algorithm starts from the first two. "
+    "What is the WCSS when it stops?",
+    right=36,
+    wrong={
+        4: "That is the best clustering, but can the steps get there? Follow them from this start.",
+        72: "That is measured from the starting centroids. Update them first.",
+        12: "That is the sum of the distances. Square each one.",
+        9: "That is the mean over the rows. The WCSS is their sum.",
+    },
+)
+quiz.choice(
+    "stops",
+    "With no limit on the rounds, and no ties, why must Lloyd's algorithm still stop?",
+    {
+        "A": "The WCSS falls until it reaches 0.",
+        "B": "Each row can change cluster only once.",
+        "C": "Every change lowers the WCSS, and there are only so many clusterings.",
+        "D": "The centroids move half as far in each round.",
+    },
+    right="C",
+    wrong={
+        "A": "A WCSS of 0 needs every row to sit on its centroid. Your runs stopped far above it.",
+        "B": "A row can change many times, as the borders sweep past it.",
+        "D": "Nothing sets how far they move: a late round can move them more than an early one.",
+    },
+)
+quiz.number(
+    "one_move",
+    "On the numbers 0, 4 and 7, Lloyd's algorithm can stop at the clusters {0, 4} and {7}, since 4 "
+    "is nearer to its own centroid. Move 4 to the other cluster anyway. What is the WCSS then?",
+    right=4.5,
+    wrong={
+        8: "That is the WCSS before the move.",
+        13: "You left the centroids at 2 and 7. Both means change when the row moves.",
+        9: "You left the second centroid at 7. It moves to the mean of 4 and 7.",
+    },
+    hidden=True,
+)
+quiz.choice(
+    "chance",
+    "Two clusterings of 1,000 rows each have four clusters of equal size, and their Jaccard index "
+    "is 0.14. What does that show?",
+    {
+        "A": "They agree about as much as unrelated clusterings would.",
+        "B": "They are weakly related, since unrelated clusterings score 0.",
+        "C": "They give 14% of the rows the same label.",
+    },
+    right="A",
+    wrong={
+        "B": "Some pairs are together in both by luck. With K equal clusters, chance gives about "
+        "1 / (2K - 1).",
+        "C": "The index counts pairs of rows, and never compares one label with another.",
+    },
+    hidden=True,
+)
+box, trio = np.array([[0, 0], [0, 2], [6, 0], [6, 2]]), np.array([[0], [4], [7]])
+assert wcss(box, best_of(box, [box[:2]])) == 36 and wcss(trio, np.array([0, 1, 1])) == 4.5
+assert list(best_of(trio, [trio[1:]])) == [0, 0, 1]
+assert round(labkit.jaccard_chance(np.arange(1000) % 4, np.arange(1000) // 250), 2) == 0.14
+
+# %% [markdown]
+"""
+## Your code against labkit
+
+First the parts that leave nothing to chance: from one start, both must give the same numbers.
+"""
+
+# %%
+first_four = states[:4]
+our_labels = np.asarray(assign(states, np.asarray(lloyd(states, first_four))))
+model = labkit.KMeans(4, init=first_four, algorithm="lloyd").fit(states)
+halves = np.arange(50) // 25
+pd.DataFrame(
+    {
+        "yours": [wcss(states, our_labels), jaccard(our_labels, halves)],
+        "labkit": [model.inertia_, labkit.jaccard(model.labels_, halves)],
+    },
+    index=["WCSS from the first four states", "Jaccard with the two halves of the alphabet"],
+)
+
+# %% [markdown]
+"""
+The two columns should match in every digit shown. Now a contest: your best of 25 starts against
+`labkit.KMeans` with its usual settings, which also makes 25 starts.
+"""
+
+# %%
+results = {}
+for n_clusters in 2, 4, 8, 10:
+    drawn = [np.asarray(start) for start in random_starts(states, n_clusters, 25)]
+    our_best = np.asarray(best_of(states, drawn))
+    rival = labkit.KMeans(n_clusters, random_state=0).fit(states)
+    results[f"K = {n_clusters}"] = {
+        "your WCSS": labkit.wcss(states, our_best),
+        "labkit's WCSS": rival.inertia_,
+        "Jaccard": jaccard(our_best, rival.labels_),
+    }
+pd.DataFrame(results).T.round(2)
+
+# %% [markdown]
+"""
+Read down the table: a Jaccard index of 1 means that you both found the very same clusters.
+"""
+
+# %% [markdown]
+"""
+For which $K$ does labkit reach a lower WCSS than your code? Does that mean that your code is wrong?
+Name two things that labkit does differently (see chapter 3), and say why each helps. Four or five
+sentences are enough.
+"""
+
+# %% tags=["spec"]
+Written(
+    "against_labkit",
+    title="Why does labkit do better?",
+    rubric=[
+        (1, "Reads the table, and argues from the shared start that the code is not at fault."),
+        (1, "Names k-means++, and says that it spreads the starting centroids out."),
+        (
+            1,
+            "Names single-point moves, or relocating a centroid, as a way past Lloyd's stop.",
+        ),
+    ],
+    model_answer="""
+    We tie for K = 2 and K = 4, and labkit is lower for K = 8 and K = 10, where there are many more
+    local minima. My code is not wrong: from the same start, and with Lloyd's steps alone, we gave
+    the same WCSS. But labkit starts with k-means++, which favours rows far from the centroids
+    already chosen, so it seldom wastes two on one group. And when Lloyd's steps stop, it tries
+    moving single rows, allowing for the shift of both means, which can lower the WCSS even though
+    every row was with its nearest centroid.
+    """,
+)
+leads = [row["your WCSS"] - row["labkit's WCSS"] for row in results.values()]
+assert np.allclose(leads[:2], 0) and min(leads[2:]) > 0.1
+assert np.isclose(wcss(states, our_labels), model.inertia_)
+
+# %% [markdown]
+"""
+## Recap
+
+- K-means takes turns: the best labels for the centroids, then the best centroids for the labels.
+- The formulas are the easy part. Whole-number arrays, empty clusters, repeated rows and two names
+  for one array all give wrong results without an error message.
+- Compare clusterings by pairs of rows, never by the labels' values.
+- To test an algorithm that uses chance, fix the start and compare it with a version you trust.
+
+Before you hand in, choose **Kernel > Restart Kernel and Run All Cells**, look over the checks, and
+save. Then go on to chapter 6, where clusters are built by merging.
+"""
