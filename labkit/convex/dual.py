@@ -4,7 +4,7 @@ A flow draws the centroids at its two ends together. Any such flows give a lower
 objective, and the best give its minimum. An edge with room to spare has fused its two ends.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
@@ -29,9 +29,9 @@ class Ascent(NamedTuple):
 
 
 def begin(graph: Graph, flows: np.ndarray, stride: float) -> Ascent:
-    """Start from `flows`, which will be overwritten."""
+    """Start from `flows`, which will be overwritten. A head start on momentum saves sweeps."""
     bound, U = lower_bound(graph, flows)
-    return Ascent(flows, flows.copy(), U, U.copy(), bound, np.empty(len(flows)), 0, stride)
+    return Ascent(flows, flows.copy(), U, U.copy(), bound, np.empty(len(flows)), 3, stride)
 
 
 @summing_kernel
@@ -54,8 +54,11 @@ def lower_bound(graph: Graph, flows: np.ndarray) -> tuple[float, np.ndarray]:
 @register_jitable(
     forceinline=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "nnan"}
 )
-def _sweep(graph: Graph, lam: float, now: Ascent, kind: type, p: int, single: bool) -> None:
-    """Visit each edge and change its flow to close the distance, writing over the last flows."""
+def _sweep(graph: Graph, lam: float, now: Ascent, kind: Any, p: int, single: bool) -> None:
+    """Visit each edge and change its flow to close the distance, writing over the last flows.
+
+    The arrays are read as `p` values of type `kind` per row. `single` means every size is 1.
+    """
     old, new = now.flows.reshape(-1).view(kind), now.last_flows.reshape(-1).view(kind)
     U, width, momentum = now.U.reshape(-1).view(kind), np.uint64(p), now.run / (now.run + 2)
     for edge in range(np.uint64(len(graph.ends))):
@@ -85,24 +88,24 @@ def ascend(graph: Graph, lam: float, now: Ascent, sweeps: int, target: float) ->
         for k in range(len(u)):
             u[k], last_u[k] = u[k] + run / (run + 2) * (u[k] - last_u[k]), u[k]
         state = Ascent(flows, last_flows, U, last_U, bound, loads, run, stride)
-        if p == 2 and single:  # a row in the plane is one complex number: twice as fast
+        if p == 2 and single:  # a row in the plane is one complex number, which is faster
             _sweep(graph, lam, state, np.complex128, 1, True)
         else:
             _sweep(graph, lam, state, np.float64, p, single)
         flows, last_flows, gain, rounding = last_flows, flows, 0.0, 0.0
         for k in range(len(u)):
             gain += 0.5 * sizes[k] * (last_u[k] - u[k]) * (last_u[k] + u[k])
-            rounding += 1e-16 * sizes[k] * u[k] * u[k]
+            rounding += 3e-15 * sizes[k] * u[k] * u[k]
         run, bound = run + 1, bound + gain
-        if gain < -rounding and run > 1:
+        if gain < -rounding and run > 1:  # overshot: drop the momentum and tread more gently
             run, stride = 0, max(0.7 * stride, SHORTEST_STRIDE)
         if bound >= target:
             break
-    bound, exact = lower_bound(graph, flows)
-    if bound < now.bound and now.run > 0:  # an overshoot that rounding hid from `gain`
+    bound, U = lower_bound(graph, flows)  # afresh, because momentum builds on rounding errors
+    if bound < target:
+        last_U = lower_bound(graph, last_flows)[1]
+    if bound < now.bound:  # an overshoot that rounding hid from `gain`
         run, stride = 0, max(0.7 * stride, SHORTEST_STRIDE)
-    for k, value in enumerate(exact.reshape(-1)):
-        last_u[k] += value - u[k]
     for edge in range(len(loads)):
         loads[edge] = loads[edge] and np.sqrt(loads[edge]) / (lam * graph.weights[edge])
-    return Ascent(flows, last_flows, exact, last_U, bound, loads, run, stride)
+    return Ascent(flows, last_flows, U, last_U, bound, loads, run, stride)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from labkit.compute import require_memory
 from labkit.convex.problem import LARGEST_LAMBDA, as_graph
-from labkit.convex.solver import Solution, Solver
+from labkit.convex.solver import Solution, Solver, relative_gaps
 from labkit.convex.tracing import GRID_SIZE, across, along
 from labkit.convex.weights import convex_weights, standardised
 from labkit.inputs import Table, as_matrix
@@ -32,7 +32,7 @@ class ConvexPath:
         self.lambdas = lambdas
         self.n_clusters = np.array([len(each.centres) for each in self._solutions])
         self.objectives = objectives * unit * unit
-        self.gaps = np.maximum(objectives - bounds, 0) / np.where(objectives > 0, objectives, 1)
+        self.gaps = relative_gaps(objectives, bounds)
 
     def labels(self, i: int) -> np.ndarray:
         """Each row's cluster at `lambdas[i]`, numbered in order of first appearance."""
@@ -60,8 +60,8 @@ def convex_path(
     ----------
     X : table of shape (n, p)
     lambdas : numbers of at least 0, optional
-        The results keep their order. The default is 50 rising values that run from all rows apart
-        to one cluster (or one for each part of a graph that is not connected).
+        The results keep their order. The default is up to 50 rising values that run from all rows
+        apart to one cluster (or one for each part of a graph that is not connected).
     weights : sparse or dense matrix of shape (n, n), optional
         Symmetric, or filled above the diagonal only. The default is `convex_weights(X)`.
     tol : float

@@ -23,7 +23,7 @@ def as_graph(points: np.ndarray, weights: Any) -> Graph:
     weights = weights if sparse.issparse(weights) else np.asarray(weights, dtype=float)
     count = weights.nnz if sparse.issparse(weights) else np.count_nonzero(weights)
     instead = "Use fewer rows or columns, or sparser weights: convex_weights(X, n_neighbors=5)."
-    require_memory(count * (40 + 64 * p), f"Convex clustering with {count // 2:,} edges", instead)
+    require_memory(count * (80 + 128 * p), f"Convex clustering with {count // 2:,} edges", instead)
     matrix = sparse.csr_array(weights, dtype=float)
     if not (np.isfinite(matrix.data) & (matrix.data >= 0)).all():
         raise ValueError("weights must not be negative, missing or infinite.")

@@ -7,7 +7,7 @@ contracted, and the small problem that remains is solved far more exactly to set
 from collections.abc import Iterator
 from numbers import Real
 from threading import Event
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from labkit.convex.graph import Graph, components, contract, objective, overlay,
 
 SAFE_LOAD = 0.9  # an edge nearer its limit than this may yet part, so it is not contracted
 FULL_LOAD = 1 + 1e-7
+PATIENCE = 5 * 10**7  # updates of one value of a flow, about a tenth of a second
 VALUES_PER_CALL = 10**8  # keeps each compiled call well under a second
 
 
@@ -61,14 +62,15 @@ class Solver:
         """Solve, starting between two anchors. Rows apart in `guess` are not contracted."""
         upper = guess.objective if guess else np.inf
         start = left.flows + position(lam, left, right) * (right.flows - left.flows)
-        now = begin(self.graph, start, 1.0)
+        now = begin(self.graph, start, 0.9)
         share = 1 - 0.7 * self.tol  # the rest of the tolerance is left for the lambdas nearby
         for sweeps in self._rounds(self.graph, 40, 10**6):
-            now = ascend(self.graph, lam, now, sweeps, share * upper)
+            # In a long round, rounding blurs the running bound too much to stop by it.
+            now = ascend(self.graph, lam, now, sweeps, share * upper if sweeps < 200 else np.inf)
             groups = components(self.graph, now.loads, SAFE_LOAD)
             groups = overlay(groups, guess.labels[guess.groups]) if guess else groups
             small, flows = contract(self.graph, now.flows, groups)
-            if now.bound < share * upper:
+            if now.bound < share * upper:  # a few sweeps' worth of work may lower `upper`
                 glance = min(1 + 3 * len(now.flows) // (len(flows) + 1), 100)
                 found, flows = self.settle(small, groups, lam, flows, glance)
                 upper = min(upper, found.objective)
@@ -83,11 +85,14 @@ class Solver:
         self, small: Graph, groups: np.ndarray, lam: float, flows: np.ndarray, most: int = 20_000
     ) -> tuple[Solution, np.ndarray]:
         """Solve a contracted problem closely. Its bound holds only if no group should split."""
-        now = begin(small, flows, 0.5)
+        now, work = begin(small, flows, 0.25), 0
         for sweeps in self._rounds(small, 20, most):
             now = ascend(small, lam, now, sweeps, np.inf)
             found = _read_off(small, groups, lam, now)
-            if found.bound >= (1 - max(1e-4 * self.tol, 1e-13)) * found.objective:
+            work += sweeps * flows.size
+            # Where hundreds of centroids nearly meet, the last digits are slow and decide little.
+            gap = max(self.tol * (1e-4 if work < PATIENCE else 1e-2), 1e-13)
+            if found.bound >= (1 - gap) * found.objective:
                 break
         return found, now.flows
 
@@ -102,7 +107,12 @@ class Solver:
             yield sweeps
 
 
-def position(lam: float | np.ndarray, left: Anchor, right: Anchor) -> float | np.ndarray:
+def relative_gaps(objectives: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """The share of each objective that its lower bound leaves unproved."""
+    return np.maximum(objectives - bounds, 0) / np.where(objectives > 0, objectives, 1)
+
+
+def position(lam: Any, left: Anchor, right: Anchor) -> Any:
     """How far `lam` is from `left` (0) towards `right` (1); 0 when they are the same anchor."""
     return (lam - left.solution.lam) / (right.solution.lam - left.solution.lam or np.inf)
 

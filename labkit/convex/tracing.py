@@ -9,7 +9,7 @@ import numpy as np
 from labkit.compute import progress, thread_count
 from labkit.convex.graph import contract, overlay
 from labkit.convex.problem import lambda_range
-from labkit.convex.solver import Anchor, Solution, Solver, position
+from labkit.convex.solver import Anchor, Solution, Solver, position, relative_gaps
 
 GRID_SIZE = 50
 
@@ -54,12 +54,8 @@ def _fill(
         return [], []
     guesses = guesses or _guess(solver, lambdas, left, right)
     if guesses:
-        # Mixing the anchors' flows, in the proportions that give a lambda, keeps within its limits.
-        t, bend = position(lambdas, left, right), 0.5 * np.sum((left.U - right.U) ** 2)
-        bounds = (1 - t) * left.solution.bound + t * right.solution.bound + t * (1 - t) * bend
-        gaps = 1 - np.array(
-            [b / g.objective if g.objective else 1 for g, b in zip(guesses, bounds, strict=True)]
-        )
+        bounds = _mixed_bounds(lambdas, left, right)
+        gaps = relative_gaps(np.array([guess.objective for guess in guesses]), bounds)
         split = int(gaps.argmax())
         if gaps[split] <= solver.tol:
             return [g._replace(bound=b) for g, b in zip(guesses, bounds, strict=True)], []
@@ -75,6 +71,12 @@ def _fill(
         partial(_fill, solver, lambdas[before], guesses[before], left, middle),
         partial(_fill, solver, lambdas[after], guesses[after], middle, end),
     ]
+
+
+def _mixed_bounds(lambdas: np.ndarray, left: Anchor, right: Anchor) -> np.ndarray:
+    """The anchors' flows, mixed in the proportions that give a lambda, keep within its limits."""
+    t, bend = position(lambdas, left, right), 0.5 * np.sum((left.U - right.U) ** 2)
+    return (1 - t) * left.solution.bound + t * right.solution.bound + t * (1 - t) * bend
 
 
 def _guess(solver: Solver, lambdas: np.ndarray, left: Anchor, right: Anchor) -> list[Solution]:
