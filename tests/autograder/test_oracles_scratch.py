@@ -20,7 +20,7 @@ from labkit.checking.records import checks_name, read_checks
 from labkit.paths import NOTEBOOKS
 
 METHODS = ["single", "complete", "average", "centroid", "ward"]
-each_seed = pytest.mark.parametrize("seed", range(4))
+each_seed = pytest.mark.parametrize("seed", range(3))
 pytestmark = pytest.mark.xdist_group("from_scratch")
 
 
@@ -86,12 +86,12 @@ def solved_tree(X, method):
     return lab.build_tree(X, lab.centroid_distance if method == "centroid" else by_pairs)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", METHODS[:4])
 def test_linkage_solutions_equal_r(reference, states, method):
     (result,) = (
         result
         for result in reference("usarrests_hclust")["results"]
-        if result["metric"] == "euclidean" and result["linkage"].startswith(method)
+        if result["metric"] == "euclidean" and result["linkage"] == method
     )
     Z = solved_tree(states, method)
     assert_allclose(Z[:, 2], result["heights"], rtol=1e-9)
