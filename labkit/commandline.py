@@ -25,6 +25,7 @@ def put_scripts_on_path() -> None:
 def run(app: typer.Typer) -> None:
     """Run a command. A refusal, or trouble with a file, is one line and a non-zero exit."""
     put_scripts_on_path()
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app()
     except Refusal as refusal:

@@ -10,6 +10,7 @@ def warm() -> None:
     X = np.random.default_rng(0).normal(size=(60, 3))
     labels = labkit.KMeans(3, random_state=0).fit(X).predict(X)
     labkit.kmeans.replay(X, 3, init="partition", random_state=0)
+    labkit.KMeans(2, random_state=0).fit([[0], [1]])
     labkit.kmeans.update(X, labels)
     labkit.silhouette(X, labels)
     labkit.adjusted_rand(labels, labels)

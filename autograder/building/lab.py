@@ -5,6 +5,7 @@ from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
+from threadpoolctl import threadpool_limits
 
 from autograder.authoring import Task, Written
 from autograder.building.master import Master, read_master
@@ -53,11 +54,12 @@ def build_lab(path: Path, secret: str) -> BuiltLab:
     master = read_master(path)
     visible, hidden = {}, {}
     try:
-        for task in master.tasks:
-            _check_points(task)
-            if not isinstance(task, Written):
-                visible[task.name] = visible_record(task)
-                hidden[task.name] = hidden_record(task, visible[task.name], f"{secret}/{path.stem}")
+        with threadpool_limits(1):  # on cases this small, scikit-learn's threads only wait
+            for task in master.tasks:
+                _check_points(task)
+                if not isinstance(task, Written):
+                    record = visible[task.name] = visible_record(task)
+                    hidden[task.name] = hidden_record(task, record, f"{secret}/{path.stem}")
     except Refusal as refusal:
         raise Refusal(f"{path.name}: {refusal}") from refusal
     return BuiltLab(master, visible, hidden, source_notebook(master, hidden))
