@@ -85,5 +85,7 @@ def _search(solver: Solver, left: Anchor, right: Anchor, k: int) -> Outcome:
     if k in counts or right.solution.lam <= NARROWEST * left.solution.lam:
         return [], []
     middle = halve(solver, left, right)
+    if len(middle.solution.centres) == k:  # next to a fusion of many clusters, that may be chance
+        middle = solver.stricter().anchor(middle.solution.lam, middle, middle)
     ends = (middle, right) if len(middle.solution.centres) > k else (left, middle)
     return [middle.solution], [partial(_search, solver, *ends, k)]

@@ -65,7 +65,8 @@ def convex_path(
     weights : sparse or dense matrix of shape (n, n), optional
         Symmetric, or filled above the diagonal only. The default is `convex_weights(X)`.
     tol : float
-        The largest relative duality gap. A smaller one also tells closer centroids apart.
+        The largest relative duality gap. A smaller one also tells closer centroids apart: the
+        default can miscount those within about 1e-4 of each other on z-scores.
 
     Returns
     -------

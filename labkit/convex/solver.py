@@ -5,6 +5,7 @@ contracted, and the small problem that remains is solved far more exactly to set
 """
 
 from collections.abc import Iterator
+from copy import copy
 from numbers import Real
 from threading import Event
 from typing import Any, NamedTuple
@@ -15,7 +16,6 @@ from labkit.convex.dual import Ascent, ascend, begin
 from labkit.convex.graph import Graph, components, contract, objective, overlay, pooled
 
 SAFE_LOAD = 0.9  # an edge nearer its limit than this may yet part, so it is not contracted
-FULL_LOAD = 1 + 1e-7
 PATIENCE = 5 * 10**7  # updates of one value of a flow, about a tenth of a second
 VALUES_PER_CALL = 10**8  # keeps each compiled call well under a second
 
@@ -49,6 +49,12 @@ class Solver:
         self.tol: float = float(tol)
         self.stop: Event = Event()
         self.fewest: int = components(graph, np.zeros(len(graph.ends)), 1.0).max() + 1
+
+    def stricter(self) -> "Solver":
+        """A solver for a second opinion, which is stopped together with this one."""
+        other = copy(self)
+        other.tol = min(self.tol, 1e-9)
+        return other
 
     def at_zero(self) -> Anchor:
         """With no penalty each row is its own centroid."""
@@ -88,10 +94,10 @@ class Solver:
         now, work = begin(small, flows, 0.25), 0
         for sweeps in self._rounds(small, 20, most):
             now = ascend(small, lam, now, sweeps, np.inf)
-            found = _read_off(small, groups, lam, now)
             work += sweeps * flows.size
             # Where hundreds of centroids nearly meet, the last digits are slow and decide little.
             gap = max(self.tol * (1e-4 if work < PATIENCE else 1e-2), 1e-13)
+            found = _read_off(small, groups, lam, now, self.tol)
             if found.bound >= (1 - gap) * found.objective:
                 break
         return found, now.flows
@@ -117,8 +123,9 @@ def position(lam: Any, left: Anchor, right: Anchor) -> Any:
     return (lam - left.solution.lam) / (right.solution.lam - left.solution.lam or np.inf)
 
 
-def _read_off(small: Graph, groups: np.ndarray, lam: float, now: Ascent) -> Solution:
-    labels = components(small, now.loads, FULL_LOAD)
+def _read_off(small: Graph, groups: np.ndarray, lam: float, now: Ascent, tol: float) -> Solution:
+    """Fuse along edges within their limits, give or take an error too small to spoil `tol`."""
+    labels = components(small, now.loads, 1 + min(0.1 * tol, 1e-7))
     centres = pooled(now.U, small.sizes, labels)[0]
     value = objective(small, lam, labels, centres)
     return Solution(lam, groups, labels, centres, value, now.bound)

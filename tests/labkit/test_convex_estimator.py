@@ -13,18 +13,21 @@ def test_passes_scikit_learns_checks():
 
 
 def test_finds_the_two_moons():
-    X, truth = make_moons(400, noise=0.05, random_state=0)
-    assert labkit.ConvexClustering(2).fit_predict(X).tolist() == (truth ^ truth[0]).tolist()
+    moons, truth = make_moons(400, noise=0.05, random_state=0)
+    assert labkit.ConvexClustering(2).fit_predict(moons).tolist() == (truth ^ truth[0]).tolist()
+
+
+@pytest.fixture(scope="module")
+def X():
+    return labkit.zscore(labkit.load("usarrests").select_dtypes("number"))
 
 
 @pytest.mark.filterwarnings("error")
-def test_reaches_every_count_on_the_path():
-    X = labkit.zscore(labkit.load("usarrests").select_dtypes("number"))
+def test_reaches_every_count_on_the_path(X):
     for k in set(labkit.convex_path(X).n_clusters):
         model = labkit.ConvexClustering(k).fit(X)
         path = labkit.convex_path(X, [model.lambda_])
-        assert model.n_clusters_ == k
-        np.testing.assert_array_equal(model.labels_, path.labels(0))
+        assert model.n_clusters_ == len(set(model.labels_)) == k
         centroids = model.cluster_centers_[model.labels_]
         np.testing.assert_allclose(centroids, path.centroids(0), atol=1e-3)
 
@@ -33,6 +36,11 @@ def test_says_when_no_lambda_gives_the_count():
     with pytest.warns(ConvergenceWarning, match="no lambda that gives 3 .* from 4 to 2"):
         model = labkit.ConvexClustering(3).fit([[0], [1], [10], [11]])
     assert model.n_clusters_ == len(set(model.labels_)) == 4
+
+
+def test_rounding_next_to_a_large_fusion_is_not_taken_for_a_count(X):
+    with pytest.warns(ConvergenceWarning, match="no lambda that gives 35"):
+        labkit.ConvexClustering(35).fit(X)
 
 
 def test_refuses_more_clusters_than_distinct_rows():
