@@ -4,19 +4,35 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
+  - babel>=2.12
+  - beautifulsoup4>=4.12
+  - ipython>=8.18
   - ipywidgets>=8.1
+  - jinja2>=3.1
   - jupyterlab>=4.2
   - jupytext>=1.16
+  - latex2mathml>=3.77
+  - markdown-it-py>=3
+  - markupsafe>=2.1
   - matplotlib-base>=3.9
+  - mdit-py-plugins>=0.4
+  - nbclient>=0.8
+  - nbconvert>=7.16
+  - nbformat>=5.9
   - nbgrader>=0.9.5,<0.10
   - numba>=0.61
   - numpy>=2.0
   - pandas>=2.2
+  - psutil>=5.9
+  - pygments>=2.17
   - rich>=13
   - scikit-learn>=1.6
   - scipy>=1.14
   - seaborn-base>=0.13
+  - sqlalchemy>=2
+  - threadpoolctl>=3.5
   - tqdm>=4.66
+  - traitlets>=5.14
   - typer>=0.16
   - pip
   - pip:
