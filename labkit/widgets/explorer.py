@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
 DPI = 110
 CACHED_FRAMES = 256
@@ -102,14 +103,21 @@ class Explorer:
         for values in itertools.product(*(control.values for control in self.controls)):
             yield dict(zip(self._names, values, strict=True))
 
-    def _render(self, *positions: int) -> Frame:
-        values = {c.name: c.values[i] for c, i in zip(self.controls, positions, strict=True)}
+    def picture(self, values: Mapping[str, Any]) -> tuple[Image.Image, str]:
+        """Draw one of the `combinations` afresh. Return its pixels and its caption."""
         figure = Figure(figsize=self.figsize, dpi=DPI, layout="constrained", facecolor="white")
         canvas = FigureCanvasAgg(figure)
         caption = self.draw(figure, **values)
-        image = io.BytesIO()
-        canvas.print_png(image, metadata={"Software": None})  # savefig would draw twice
-        return Frame(image.getvalue(), caption if isinstance(caption, str) else "")
+        pixels, size = canvas.print_to_buffer()  # savefig would draw twice
+        image = Image.frombytes("RGBA", size, pixels).convert("RGB")
+        return image, caption if isinstance(caption, str) else ""
+
+    def _render(self, *positions: int) -> Frame:
+        values = {c.name: c.values[i] for c, i in zip(self.controls, positions, strict=True)}
+        image, caption = self.picture(values)
+        png = io.BytesIO()
+        image.save(png, "png")
+        return Frame(png.getvalue(), caption)
 
     @cached_property
     def inputs(self) -> dict[str, Any]:

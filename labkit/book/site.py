@@ -1,0 +1,94 @@
+"""Lay the executed notebooks and the book's own pages out for Sphinx, and run it."""
+
+import os
+import posixpath
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+
+from labkit.book.labs import present_lab
+from labkit.book.sources import Course, Page
+from labkit.commandline import Refusal
+from labkit.paths import DATA
+
+HERE = Path(__file__).parent
+FORMULAS = "chapters/formula-sheet"
+
+
+def write_site(course: Course, source: Path, site: Path) -> None:
+    """Write Sphinx's input in `source` and its output in `site`."""
+    for lab in course.labs:
+        present_lab(lab, source)
+    notebooks = course.readings + course.labs
+    for page in notebooks:
+        _unlink_absent(page, {other.name for other in notebooks})
+        _drop_widgets(page)
+    texts = {f"{page.name}.ipynb": nbformat.writes(page.notebook) for page in notebooks}
+    for name, text in (texts | _own_pages(course)).items():
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        (source / name).write_text(text, encoding="utf-8")
+    _run_sphinx(source, site)
+
+
+def _unlink_absent(page: Page, present: set[str]) -> None:
+    """A link to a notebook that is not in this course becomes its text."""
+
+    def mend(link: re.Match[str]) -> str:
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(page.name), link[2]))
+        return link[0] if target in present else link[1]
+
+    for cell in page.notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = re.sub(r"\[([^\]]*)\]\(([^):]+)\.ipynb(#[^)]*)?\)", mend, cell.source)
+
+
+def _drop_widgets(page: Page) -> None:
+    """A live widget needs a kernel, and scripts from the network."""
+    for cell in page.notebook.cells:
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
+
+
+def _own_pages(course: Course) -> dict[str, str]:
+    pages = {path.name: path.read_text(encoding="utf-8") for path in (HERE / "pages").iterdir()}
+    pages["data.md"] = (DATA / "README.md").read_text(encoding="utf-8")
+    reference = ["glossary", "api", "data"]
+    if formulas := _formula_sheet(course):
+        pages[f"{FORMULAS}.md"] = formulas
+        reference.insert(0, FORMULAS)
+    parts = {
+        "Course": [page.name for page in course.readings],
+        "Labs": [page.name for page in course.labs],
+        "Reference": reference,
+    }
+    pages["index.md"] += "".join(_contents(*part) for part in parts.items() if part[1])
+    return pages
+
+
+def _formula_sheet(course: Course) -> str:
+    """That section of the last chapter, with its headings raised to make a page."""
+    prose = "\n\n".join(page.prose for page in course.readings)
+    section = re.search(r"(?ms)^## Formula sheet$.*?(?=^##? |\Z)", prose)
+    return re.sub(r"(?m)^#(?=#+ )", "", section[0]) if section else ""
+
+
+def _contents(caption: str, names: list[str]) -> str:
+    return "\n".join(["", "```{toctree}", f":caption: {caption}", ":maxdepth: 1", *names, "```\n"])
+
+
+def _run_sphinx(source: Path, site: Path) -> None:
+    options = ["--quiet", "--no-color", "-c", HERE / "sphinx", "-d", source.with_name("doctrees")]
+    finished = subprocess.run(
+        [sys.executable, "-m", "sphinx", *map(str, [*options, source, site])],
+        env=os.environ | {"PYTHONUTF8": "1"},
+        cwd=source,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    print(finished.stderr.replace(f"{source}{os.sep}", ""), end="", file=sys.stderr)
+    if finished.returncode:
+        raise Refusal("Sphinx failed, for the reason above, so the book was not built.")

@@ -1,0 +1,69 @@
+"""The notebooks that make the book, in reading order."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+
+from labkit.checking.calling import UNANSWERED
+from labkit.checking.records import checks_name
+from labkit.commandline import Refusal
+
+_BLANKS = ("raise NotImplementedError", "YOUR ANSWER HERE", f'"{UNANSWERED}"')
+
+
+@dataclass
+class Page:
+    name: str  # its place in the book, such as "chapters/03-kmeans"
+    path: Path
+    notebook: NotebookNode
+
+    @property
+    def prose(self) -> str:
+        return "\n\n".join(c.source for c in self.notebook.cells if c.cell_type == "markdown")
+
+
+@dataclass
+class Course:
+    readings: list[Page]
+    labs: list[Page]
+
+
+def read_course(folder: Path) -> Course:
+    """A student bundle may hold only some of the labs, and labs of the instructor's own."""
+    paths = [
+        *folder.glob("start-here.ipynb"),
+        *sorted(folder.glob("chapters/[0-9]*.ipynb")),
+        *folder.glob("own-data.ipynb"),
+    ]
+    readings = [_read(path, folder) for path in paths]
+    labs = [
+        _unanswered(_read(path, folder))
+        for path in sorted(folder.glob("labs/*.ipynb"))
+        if path.with_name(checks_name(path.stem)).exists()
+    ]
+    # A lab comes after the last chapter that leads to it, and one with no such chapter at the end.
+    prose = "".join(page.prose for page in readings if page.name.startswith("chapters/"))
+    labs.sort(key=lambda lab: len(prose.rsplit(f"{lab.name}.ipynb", 1)[0]))
+    return Course(readings, labs)
+
+
+def _read(path: Path, folder: Path) -> Page:
+    try:
+        notebook = nbformat.read(path, 4)
+    except ValueError as error:
+        raise Refusal(f"{path} is not a readable notebook. Restore it and build again.") from error
+    return Page(path.relative_to(folder).with_suffix("").as_posix(), path, notebook)
+
+
+def _unanswered(lab: Page) -> Page:
+    for cell in lab.notebook.cells:
+        is_answer = cell.metadata.get("nbgrader", {}).get("solution")
+        filled_in = is_answer and not any(blank in cell.source for blank in _BLANKS)
+        if filled_in or cell.get("outputs") or "### BEGIN " in cell.source:
+            raise Refusal(
+                f"{lab.path} has been worked in, and the book would give its answers away. "
+                "Put the blank lab back and build again."
+            )
+    return lab
