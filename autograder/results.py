@@ -46,7 +46,8 @@ def read_result(course: Course, lab: str, student: str) -> Result | None:
         return None
     fields = json.loads(path.read_bytes())
     verdicts = {name: Verdict(**verdict) for name, verdict in fields["verdicts"].items()}
-    return Result(**{**fields, "verdicts": verdicts})
+    outdated = {name: tuple(mark) for name, mark in fields["outdated_marks"].items()}
+    return Result(**{**fields, "verdicts": verdicts, "outdated_marks": outdated})
 
 
 def read_results(course: Course, lab: str) -> Iterator[Result]:

@@ -18,6 +18,7 @@ from autograder.course import Course
 from autograder.intake.code import names_in
 
 _LEFT_BLANK = 0.2  # of the answers that are not right
+_PLACEHOLDER = "the_answer_itself"
 
 
 class Synthesiser:
@@ -27,7 +28,7 @@ class Synthesiser:
         self.lab, self.master = lab, read_master(course.masters / f"{lab}.py")
         source = nbformat.read(course.source(lab) / f"{lab}.ipynb", 4)
         self.blank, self.solved = student_notebook(source), worked_notebook(source)
-        self._spec = list(_spec_statements(self.master))
+        self._private = list(_private_statements(self.master))
 
     def notebook(self, rng: Random, skill: float) -> NotebookNode:
         """A notebook in which each answer is right with probability `skill`."""
@@ -50,16 +51,19 @@ class Synthesiser:
     def answer(self, name: str, function: Callable[..., Any]) -> str:
         """One of the master's functions as a student's cell, with the helpers that it needs."""
         line = function.__code__.co_firstlineno
-        place = max(n for n, (first, _) in enumerate(self._spec) if first <= line)
-        own = copy.deepcopy(self._spec[place][1])
+        place = max(n for n, (first, _) in enumerate(self._private) if first <= line)
+        own = copy.deepcopy(self._private[place][1])
         assert isinstance(own, ast.FunctionDef)
-        own.decorator_list = []
-        text = re.sub(rf"\b{own.name}\(", f"{name}(", ast.unparse(own), count=1)
-        missing = names_in(text).reads - {name}
-        for _, statement in reversed(self._spec[:place]):
+        own.name, own.decorator_list = _PLACEHOLDER, []
+        text = ast.unparse(own)
+        missing = names_in(text).reads
+        for _, statement in reversed(self._private[:place]):
             if (names := names_in(helper := ast.unparse(statement))).binds & missing:
                 text, missing = f"{helper}\n\n\n{text}", (missing - names.binds) | names.reads
-        return text
+        # A mistake may build on a solution, whose name now belongs to the student's answer.
+        tasks = "|".join(task.name for task in self.master.tasks)
+        text = re.sub(rf"(?<![.\w])(?<!import )({tasks})(?=\()", r"usual_\1", text)
+        return text.replace(_PLACEHOLDER, name)
 
     def write_class(self, folder: Path, size: int, seed: int = 0) -> list[str]:
         """Write `<student>/<lab>.ipynb` for students of mixed ability, and return their ids."""
@@ -72,10 +76,10 @@ class Synthesiser:
         return students
 
 
-def _spec_statements(master: Master) -> Iterator[tuple[int, ast.stmt]]:
+def _private_statements(master: Master) -> Iterator[tuple[int, ast.stmt]]:
     """Each statement that students do not get, and the line of the master on which it begins."""
     for cell in master.cells:
-        for node in ast.parse(cell.source).body if cell.kind == "spec" else []:
+        for node in ast.parse(cell.source).body if cell.kind in ("spec", "answer") else []:
             first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
             yield cell.line - 1 + first, node
 

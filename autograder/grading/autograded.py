@@ -22,7 +22,7 @@ NOTES = "grading-notes"  # the id of the cell that lists repairs and incidents
 def shown_outputs(reply: dict[str, Any]) -> list[Output]:
     """A cell's outputs, made anew from text and bitmaps alone."""
     items = reply.get("outputs")
-    outputs = []
+    outputs: list[Output] = []
     for item in items[: limits.CELL_OUTPUTS + 1] if isinstance(items, list) else []:
         if isinstance(item, list) and [type(part) for part in item] == [str, str]:
             outputs += _output(*item)

@@ -39,7 +39,7 @@ class Marks:
         ids = self.session.execute(
             both.where(assignments.c.name == lab.name, notebooks.c.name == lab.name)
         ).first()
-        self.notebook_id, self.assignment_id = ids or (None, None)
+        self.notebook_id, self.assignment_id = map(str, ids or ("", ""))
         self._this_lab = NOTEBOOK.c.notebook_id == self.notebook_id
         cells = self._rows(CELL, notebook_id=self.notebook_id)
         self.graded = {cell.name: cell.id for cell in cells if cell.type == "GradeCell"}
@@ -85,7 +85,7 @@ class Marks:
             mark = grade.manual_score, comments[task].manual_comment
             if before and (grade.manual_score is not None or grade.extra_credit):
                 changed = before.answers.get(task) != result.answers.get(task)
-                flagged = tuple(before.outdated_marks.get(name, ())) == mark
+                flagged = before.outdated_marks.get(name) == mark
                 if changed or (flagged and grade.needs_manual_grade):
                     result.outdated_marks[name] = mark
             unmarked = score is None and grade.manual_score is None

@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 
 from autograder.grading import autograded, inert
 from autograder.grading.autograded import Output
-from autograder.grading.judging import stopped_verdict, verdict_on
+from autograder.grading.judging import Judge, stopped_verdict
 from autograder.grading.lab import Lab
 from autograder.intake.files import Files, Unreadable
 from autograder.intake.matching import Part
@@ -48,7 +48,8 @@ class Grader:
 
     def __init__(self, server: ForkServer, lab: Lab) -> None:
         self.server, self.lab = server, lab
-        self._pool = ThreadPoolExecutor(CORES)
+        self._pool = ThreadPoolExecutor(CORES + 1)  # one is often starting or ending
+        self._judge = Judge(lab.records)
         given = [slot for slot in lab.template.slots if slot.is_groundwork or slot.is_figure]
         self._given = {slot: Code(slot.source) for slot in given}
         self._given_run: Future[Run] | None = None
@@ -84,7 +85,8 @@ class Grader:
     def _step(self, part: Part) -> Step:
         if part.slot and part.role == TEST:
             record = self.lab.records[part.slot.id]
-            return Test(record.question(), record.hidden)
+            # A quiz's inputs are the names of its parts, which the student has seen.
+            return Test(record.question(), hidden=record.hidden and record.kind != "quiz")
         return Code(part.source, part.shown, defines_answer=part.role == ANSWER)
 
     def _queue(self, steps: list[Step], beside: Files, seconds: float) -> Future[Run]:
@@ -139,7 +141,7 @@ class Grader:
             result.incidents.append(f"{self._call(part)} was stopped, because {why}.")
         if part.slot and part.role == TEST:
             record = self.lab.records[part.slot.id]
-            verdict = stopped_verdict(why) if why else verdict_on(record, reply)
+            verdict = stopped_verdict(why) if why else self._judge.verdict(part.slot.id, reply)
             result.verdicts[part.slot.id] = verdict
             return [autograded.verdict_output(record, verdict)]
         if why:

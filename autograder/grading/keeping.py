@@ -47,6 +47,7 @@ def keep(course: Course, marks: Marks, arrival: Arrival, graded: Graded) -> None
         folder = course.autograded(result.student, result.lab)
         text = json.dumps(graded.notebook, indent=1, sort_keys=True) + "\n"
         files[folder / f"{result.lab}.ipynb"] = text
+        files |= {folder / name: data for name, data in marks.lab.pictures.items()}
         if TIMESTAMP in arrival.files:
             files[folder / TIMESTAMP] = arrival.files[TIMESTAMP]
         else:

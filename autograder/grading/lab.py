@@ -8,7 +8,7 @@ import nbformat
 
 from autograder.building.notebooks import hidden_records, student_notebook
 from autograder.intake.files import Files, folder_entries
-from autograder.intake.template import TEST, WRITTEN, Template
+from autograder.intake.template import PROSE, TEST, WRITTEN, Template
 from autograder.outline import hidden_id, visible_id
 from labkit.checking.records import Record, checks_name, read_checks
 from labkit.commandline import Refusal
@@ -22,6 +22,12 @@ class Lab:
     points: dict[str, float]  # of every test and written question
     files: Files  # what lies beside the notebook
     digest: str
+
+    @property
+    def pictures(self) -> Files:
+        """The files that the lab's prose points to, which formgrader seeks beside a notebook."""
+        prose = "\n".join(slot.source for slot in self.template.slots if slot.role == PROSE)
+        return {name: data for name, data in self.files.items() if name in prose}
 
     @classmethod
     def read(cls, folder: Path, name: str) -> "Lab":

@@ -44,7 +44,7 @@ class MarkingRun:
         with Grader(self.server, self.lab) as grader:
             while waiting or jobs:
                 progress(total - len(waiting) - len(jobs), total)
-                if waiting and len(jobs) < 2 * CORES:
+                if waiting and len(jobs) < 2 * CORES + 2:
                     arrival, result = self._receive(waiting.pop())
                     if arrival.before and self._is_done(arrival.before, result):
                         self.summary.add(arrival.before, fresh=False)
@@ -76,7 +76,7 @@ class MarkingRun:
             files = read_entries(sent.entries, Allowance())
         except Unreadable as why:
             files, result.unreadable = {}, str(why)
-        result.file_name = next((name for name in files if name != TIMESTAMP), "")
+        result.file_name = min(files.keys() - {TIMESTAMP}, default="")
         result.files_digest, result.lab_digest = digest_of(files), self.lab.digest
         if before and sent.in_course:  # submitted/ does not hold what the LMS said
             result.name, result.lms_id = before.name, before.lms_id

@@ -18,6 +18,7 @@ class Names:
     reads: set[str] = field(default_factory=set)
     functions: set[str] = field(default_factory=set)  # bound by def or lambda
     blank: set[str] = field(default_factory=set)  # left as handed out
+    uses: dict[str, set[str]] = field(default_factory=dict)  # what each name's value refers to
     starts: set[int] | None = None  # the lines on which statements begin, if the cell is valid
 
 
@@ -52,7 +53,8 @@ def _gather(node: ast.AST, names: Names) -> None:
     if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
         names.binds.add(node.name)
         names.functions.add(node.name)
-        names.reads |= _free_names(node)
+        names.uses[node.name] = _free_names(node)
+        names.reads |= names.uses[node.name]
         (names.blank.add if _is_stub(node.body) else names.blank.discard)(node.name)
         return
     if isinstance(node, ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
@@ -61,13 +63,19 @@ def _gather(node: ast.AST, names: Names) -> None:
     if isinstance(node, ast.Name):
         (names.reads if isinstance(node.ctx, ast.Load) else names.binds).add(node.id)
     elif isinstance(node, ast.alias):
-        names.binds.add((node.asname or node.name).partition(".")[0])
+        names.binds.add(_imported(node))
     elif isinstance(node, ast.Assign) and isinstance(target := node.targets[0], ast.Name):
+        if isinstance(node.value, ast.Lambda | ast.Name):
+            names.uses[target.id] = _free_names(node.value)
         if isinstance(node.value, ast.Lambda):
             names.functions.add(target.id)
         (names.blank.add if _is_unanswered(node.value) else names.blank.discard)(target.id)
     for child in ast.iter_child_nodes(node):
         _gather(child, names)
+
+
+def _imported(alias: ast.alias) -> str:
+    return (alias.asname or alias.name).partition(".")[0]
 
 
 def _free_names(scope: ast.AST) -> set[str]:
@@ -77,6 +85,10 @@ def _free_names(scope: ast.AST) -> set[str]:
             (used if isinstance(node.ctx, ast.Load) else local).add(node.id)
         elif isinstance(node, ast.arg):
             local.add(node.arg)
+        elif isinstance(node, ast.alias):
+            local.add(_imported(node))
+        elif isinstance(node, _FUNCTIONS) and node is not scope:
+            local.add(node.name)
     return used - local
 
 
@@ -89,6 +101,14 @@ def _is_stub(body: list[ast.stmt]) -> bool:
 def _is_unanswered(value: ast.expr) -> bool:
     entries = value.values if isinstance(value, ast.Dict) else []
     return bool(entries) and all(getattr(entry, "value", None) == "?" for entry in entries)
+
+
+def continues(first: str, second: str) -> bool:
+    """Whether a cell is the rest of a function that was split off from the cell above."""
+    indented = re.match(r"\n*[ \t]+(?!def |\s)", second)
+    if not (indented and names_in(first).functions and re.search(r"(?m)^\s+return\b", second)):
+        return False
+    return names_in(f"{first}\n{second}").starts is not None
 
 
 def pieces(source: str, exercises: Collection[str], checks: Collection[str]) -> Iterator[str]:

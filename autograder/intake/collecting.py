@@ -25,9 +25,10 @@ def collect(source: Path, course: Course, lab: str) -> Iterator[Sorted]:
         raise Refusal(f"{source} does not exist. Name {_EXPECTED}.")
     if course.root.is_relative_to(source.resolve()):
         raise Refusal(f"{source} holds the course itself. Name {_EXPECTED}.")
+    strays: list[Entry] = []
     with ExitStack() as stack:
         if source.resolve() == submitted_folder(course).resolve():
-            submissions, strays = in_course(course, lab), []
+            submissions = in_course(course, lab)
         elif source.is_dir():
             submissions, strays = _sort_folder(source, course.labs(), lab)
         else:

@@ -2,13 +2,13 @@
 
 import gzip
 import io
-import lzma
 import os
 import re
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,8 @@ DOWNLOAD_BYTES = 50_000 * MB
 DOWNLOAD_ENTRIES = 200_000
 NESTING = 3
 
-DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, ValueError)
+DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, ValueError)
+_ZIP, _GZIP, _NAMED_IN_UTF8 = b"PK\x03\x04", b"\x1f\x8b", 0x800
 _CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
 
 Files = dict[str, bytes]
@@ -50,7 +51,7 @@ def folder_entries(root: Path) -> Iterator[Entry]:
 
 
 def file_entry(path: Path, root: Path) -> Entry:
-    return Entry(path.relative_to(root).parts, path.stat().st_size, partial(path.open, "rb"))
+    return Entry(path.relative_to(root).parts, path.stat().st_size, lambda: path.open("rb"))
 
 
 def _raise(error: OSError) -> None:
@@ -59,7 +60,11 @@ def _raise(error: OSError) -> None:
 
 def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
     for member in archive.infolist():
-        parts = _parts(member.filename)
+        name = member.filename
+        if not member.flag_bits & _NAMED_IN_UTF8:  # macOS and Canvas use it without saying so
+            with suppress(UnicodeError):
+                name = name.encode("cp437").decode()
+        parts = _parts(name)
         if parts and not member.filename.endswith(("/", "\\")) and not is_clutter(parts):
             yield Entry(parts, member.file_size, partial(_open_member, archive, member))
 
@@ -126,40 +131,43 @@ def _free_name(parts: tuple[str, ...], taken: dict[str, bool]) -> str:
 
 
 def unpacked(files: Files) -> tuple[Files, list[str]]:
-    """The files with each archive opened into a folder of its name, and what would not open."""
+    """The files, with what each archive holds under `<archive>/`, and why any would not open."""
     allowance, faults = Allowance(), []
 
-    def walk(found: Files, depth: int) -> Iterator[tuple[str, bytes]]:
+    def walk(found: Files, prefix: str, depth: int) -> Iterator[tuple[str, bytes]]:
         for name, content in found.items():
+            yield prefix + name, content
             try:
-                inner = _open_archive(content, allowance)
+                if is_archive(content) and depth == NESTING:
+                    raise Unreadable(f"Archives are nested more than {NESTING} deep, the limit.")
+                if is_archive(content):
+                    yield from walk(
+                        _open_archive(content, allowance), f"{prefix}{name}/", depth + 1
+                    )
+            except Unreadable as why:
+                faults.append(f"{name} was not opened. {why}")
             except (*DAMAGE, OSError, NotImplementedError):
                 faults.append(f"{name} is a damaged archive.")
-                inner = None
-            if inner is None:
-                yield name, content
-            elif depth == NESTING:
-                raise Unreadable(f"It has archives nested more than {NESTING} deep, the limit.")
-            else:
-                yield from ((f"{name}/{path}", data) for path, data in walk(inner, depth + 1))
 
-    return dict(walk(files, 0)), faults
+    return dict(walk(files, "", 0)), faults
 
 
-def _open_archive(content: bytes, allowance: Allowance) -> Files | None:
-    if content.startswith(b"PK\x03\x04"):
+def is_archive(content: bytes) -> bool:
+    return content.startswith((_ZIP, _GZIP)) or _is_tar(content)
+
+
+def _open_archive(content: bytes, allowance: Allowance) -> Files:
+    if content.startswith(_ZIP):
         listed = content.count(b"PK\x01\x02")  # quicker than reading a list of millions
         Allowance().spend(0, listed)
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             return read_entries(list(zip_entries(archive)), allowance)
-    if content.startswith(b"\x1f\x8b"):
+    if content.startswith(_GZIP):
         content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(allowance.bytes + 1)
         if not _is_tar(content):
             allowance.spend(len(content), 1)
             return {"unpacked": content}
         Allowance().spend(len(content), 0)
-    if not _is_tar(content):
-        return None
     with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as tar:
         entries = []
         for count, member in enumerate(tar, 1):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.intake.code import Names, names_in, pieces
+from autograder.intake.code import Names, continues, names_in, pieces
 from autograder.intake.reading import SentCell
 from autograder.intake.template import ANSWER, GIVEN, PROSE, TEST, WRITTEN, Slot, Template
 from autograder.outline import visible_id
@@ -45,16 +45,21 @@ class Part:
 
 class Matcher:
     def __init__(self, template: Template, cells: list[SentCell]) -> None:
-        self.template, self.cells = template, cells
+        self.template, self.cells = template, _rejoined(cells)
+        self.split = len(self.cells) < len(cells)
         self.edited_tests: list[str] = []
         self.merged = False
         slots = template.slots
         self.given = {slot.source.strip(): slot for slot in slots if slot.role == GIVEN}
+        self.prose = {slot.source.strip(): slot for slot in slots if slot.role == PROSE}
         self.openings = {_opening(slot.source): slot for slot in slots if slot.role == PROSE}
         self.lines = {line for slot in slots if slot.role == PROSE for line in _lines(slot.source)}
-        own_code = [cell for cell in cells if cell.is_code and not self._claims(cell, TEST)]
+        own_code = [cell for cell in self.cells if cell.is_code and not self._claims(cell, TEST)]
         found = [names_in(cell.source) for cell in own_code]
         self.defined = {name for names in found for name in names.binds - names.blank}
+        # Where a test cell is whole, any other call of `check` is the student's own.
+        whole = {cell.source.strip() for cell in cells if self._claims(cell, TEST)}
+        self.checks = {line: name for line, name in template.checks.items() if line not in whole}
 
     def parts(self) -> Iterator[Part]:
         for cell in self.cells:
@@ -90,14 +95,14 @@ class Matcher:
         if slot := self.given.get(source.strip()):
             yield Part(True, slot.source, slot, by_id=slot.id in cell.ids)
             return
-        split = list(pieces(source, template.exercises, template.checks))
-        self.merged |= sum(piece.strip() not in template.checks for piece in split) > 1
+        split = list(pieces(source, template.exercises, self.checks))
+        self.merged |= sum(piece.strip() not in self.checks for piece in split) > 1
         for piece in split:
             slot = self._slot_of(piece, cell)
             yield Part(True, piece, slot, by_id=bool(slot and slot.id in cell.ids))
 
     def _slot_of(self, piece: str, cell: SentCell) -> Slot | None:
-        if name := self.template.checks.get(piece.strip()):
+        if name := self.checks.get(piece.strip()):
             return self.template.by_id[visible_id(name)]
         for name in self.template.exercises:
             if defines(names_in(piece), self.template.by_id[name]):
@@ -108,7 +113,8 @@ class Matcher:
     def _prose(self, cell: SentCell) -> Iterator[Part]:
         """Cut the lab's own text out of a cell, and keep what the student wrote around it."""
         digest = hashlib.sha256(cell.source.encode()).hexdigest()[:10]
-        slot, own = self._claims(cell, PROSE), []
+        slot = self._claims(cell, PROSE) or self.prose.get(cell.source.strip())
+        own: list[str] = []
         if not slot and (digest in cell.ids or _is_quoted(cell.source, self.lines)):
             slot = self.openings.get(_opening(cell.source))
             if not slot:  # part of the lab's text, or its wording in an earlier release
@@ -126,6 +132,17 @@ class Matcher:
             elif line.strip() not in known:
                 own.append(line)
         yield from _own_prose(own, cell)
+
+
+def _rejoined(cells: list[SentCell]) -> list[SentCell]:
+    joined: list[SentCell] = []
+    for cell in cells:
+        last = joined[-1] if joined else None
+        if last and last.is_code and cell.is_code and continues(last.source, cell.source):
+            joined[-1] = SentCell(True, f"{last.source}\n{cell.source}", last.ids + cell.ids)
+        else:
+            joined.append(cell)
+    return joined
 
 
 def defines(names: Names, answer: Slot) -> bool:

@@ -1,5 +1,7 @@
 """Decide after which of the student's cells each exercise is tested."""
 
+import builtins
+
 from autograder.intake.matching import Part, defines
 from autograder.intake.template import TEST, Slot
 
@@ -20,7 +22,9 @@ def place_test(answer: Slot, parts: list[Part]) -> tuple[int, Part | None]:
     checked = [n for n in candidates if tests and n < tests[-1]]
     holder = (checked or candidates)[-1]
     place = min(n for n in tests if n > holder) if checked else _end_of_section(holder, parts)
-    return max(place, _last_need(holder, place, parts)), parts[holder]
+    reused = min((n for n in bound if n > place), default=len(parts))
+    needs = [n for n in _later_needs(answer.name, place, parts) if n < reused]
+    return max([place, *needs]), parts[holder]
 
 
 def _tests(part: Part, answer: Slot) -> bool:
@@ -36,17 +40,19 @@ def _end_of_section(start: int, parts: list[Part]) -> int:
     return len(parts) - 1
 
 
-def _last_need(holder: int, place: int, parts: list[Part]) -> int:
-    """The last cell that first defines something which the answer uses, directly or not."""
-    binders: dict[str, list[int]] = {}
+def _later_needs(name: str, place: int, parts: list[Part]) -> list[int]:
+    """The cells below `place` that first define something which `name` uses, directly or not."""
+    binder: dict[str, int] = {}
     for position, part in enumerate(parts):
-        for name in part.names.binds - part.names.blank:
-            binders.setdefault(name, []).append(position)
-    needed, waiting = {holder}, [holder]
+        for bound in part.names.binds - part.names.blank:
+            if position <= place or (bound not in binder and not hasattr(builtins, bound)):
+                binder[bound] = position
+    if binder.get("*", len(parts)) <= place:  # `import *` may have defined anything
+        return []
+    needed, waiting = {name}, [name] * (name in binder)
     while waiting:
-        for name in parts[waiting.pop()].names.reads & binders.keys():
-            before = [position for position in binders[name] if position <= place]
-            if (source := before[-1] if before else binders[name][0]) not in needed:
-                needed.add(source)
-                waiting.append(source)
-    return max(needed)
+        user = waiting.pop()
+        used = parts[binder[user]].names.uses.get(user, set()) & binder.keys()
+        waiting += used - needed
+        needed |= used
+    return [binder[used] for used in needed if binder.get(used, place) > place]

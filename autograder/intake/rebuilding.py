@@ -27,7 +27,7 @@ def rebuild(sent: SentNotebook, template: Template) -> Rebuilt:
     written = gather(parts, template)
     repairs += [answer.note for answer in written.values() if answer.note]
     repairs += _restore(parts, template, written)
-    code = _place_tests(parts, template)
+    code = _place_tests(parts, template, repairs)
     _spare_figures(parts)
     return Rebuilt(parts, code, written, repairs)
 
@@ -58,8 +58,10 @@ def _damage(parts: list[Part], matcher: Matcher, template: Template) -> list[str
     notes = [f"{kind}: {_labels(names, template)}." for kind, names in kinds.items() if names]
     if matcher.merged:
         notes.append("Merged cells were cut apart, so that each answer runs by itself.")
+    if matcher.split:
+        notes.append("A function that had been split over two cells was joined again.")
     if order != sorted(order) and any(named):
-        notes.append("Cells were out of order. Each answer was tested once it was defined.")
+        notes.append("Cells were out of order, and were run as they stood.")
     return notes
 
 
@@ -91,11 +93,17 @@ def _restore(parts: list[Part], template: Template, written: dict[str, WrittenAn
     return [f"The lab's own code was run for {lost} missing or changed cell(s)."] if lost else []
 
 
-def _place_tests(parts: list[Part], template: Template) -> dict[str, str]:
+def _place_tests(parts: list[Part], template: Template, repairs: list[str]) -> dict[str, str]:
     """Swap the student's test cells for the lab's, and leave each exercise one answer cell."""
     answers = [template.by_id[name] for name in template.exercises]
     places = {slot: place_test(slot, parts) for slot in answers}
     holders = {holder: slot for slot, (_, holder) in reversed(places.items()) if holder}
+    tested = {part.slot.name for part in parts if part.slot and part.role == TEST}
+    moved = [slot.name for slot, (place, _) in places.items() if parts[place].role != TEST]
+    if moved := [name for name in moved if name in tested]:
+        repairs.append(
+            f"Tests were moved below the code that they need: {_labels(moved, template)}."
+        )
     rebuilt = []
     for position, part in enumerate(parts):
         if part.role == TEST:

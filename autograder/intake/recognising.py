@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from autograder.intake.code import names_in
-from autograder.intake.files import Files, Unreadable, unpacked
+from autograder.intake.files import Files, Unreadable, is_archive, unpacked
 from autograder.intake.reading import SentNotebook, read_notebook
 from autograder.intake.submission import TIMESTAMP
 from autograder.intake.template import Template
@@ -29,8 +29,10 @@ class Recognised:
 def recognise(files: Files, template: Template) -> Recognised:
     """Choose the notebook to grade, or raise `Unreadable` with the likeliest reason."""
     found, damaged = unpacked(files)
-    best, names, other_work, other_files = None, [], [], []
+    best, names, other_work, other_files = None, [], [], list[str]()
     for name, content in found.items():
+        if is_archive(content):
+            continue
         try:
             notebook = read_notebook(name, content)
             _require_lab(name, notebook, template)
@@ -95,7 +97,9 @@ def _beside(notebook: str, found: Files) -> Files:
     """The files in the notebook's folder, smallest first, as far as there is room."""
     folder, room, kept = notebook[: notebook.rfind("/") + 1], _SUPPORT_BYTES, {}
     for name in sorted(found, key=lambda name: len(found[name])):
-        room -= len(found[name])
-        if room >= 0 and name.startswith(folder) and not name.endswith(".ipynb"):
-            kept[name.removeprefix(folder)] = found[name]
+        if name.startswith(folder) and not name.endswith(".ipynb"):
+            path = name.removeprefix(folder)
+            in_archive = any(f"{folder}{above}" in found for above in PurePosixPath(path).parents)
+            if not in_archive and (room := room - len(found[name])) >= 0:
+                kept[path] = found[name]
     return kept

@@ -62,7 +62,7 @@ def _is_own_text(part: Part) -> bool:
 
 def _join(question: Slot, near: list[Part], label: str) -> WrittenAnswer:
     texts = [part for part in near if part.source.strip("`\n\t ") not in ("", question.source)]
-    attachments = {}
+    attachments: dict[str, object] = {}
     for part in texts:
         attachments |= part.attachments if isinstance(part.attachments, dict) else {}
     text = "\n\n".join(dict.fromkeys(part.source for part in texts))

@@ -11,6 +11,7 @@ import socket
 import sys
 import tempfile
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -35,7 +36,7 @@ class Child(event.Listener):
         self._move_into(folder)
         event.register("numba:compile", self)
         self._send({})
-        for step in self._receive():
+        for step in chain.from_iterable(iter(self._receive, None)):
             if "code" in step:
                 self._send(self._run(step["code"], step["shown"]))
             elif "question" in step:

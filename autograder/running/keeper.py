@@ -42,7 +42,7 @@ def keep(setting: Setting, lifeline: socket.socket, channels: list[socket.socket
             failure, listeners, _, _ = socket.recv_fds(ours, 1000, 1)
             report = {"group": group, "folder": folder, "state": failure.decode()}
             lifeline.sendall(json.dumps(report).encode() + b"\n")
-            _watch(lifeline, listeners, _Ration(group, limits.PROCESSES + len(channels)))
+            _watch(lifeline, listeners, _Ration(group, 2 * limits.PROCESSES + len(channels)))
         finally:
             _end(group)
 
@@ -60,7 +60,10 @@ def _become_child(
         except OSError as error:
             keeper.sendall(str(error).encode())
             raise
-        socket.send_fds(keeper, [b"ready"], listeners)
+        if listeners:
+            socket.send_fds(keeper, [b"ready"], listeners)
+        else:
+            keeper.sendall(b"ready")
         for descriptor in keeper.detach(), *listeners:
             os.close(descriptor)
         Child(setting.shell, channels[0], channels[1:]).serve(folder)

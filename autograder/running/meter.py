@@ -39,6 +39,7 @@ class Meter:
         self.group, self.folder, self.memory = group, folder, memory_mb * 2**20
         self.copies: set[int] = set()  # waiting for hidden cases; they share the child's memory
         self.libraries = psutil.Process(group).memory_info().vms
+        self.most_bytes, self.most_files = limits.FOLDER, limits.FOLDER_FILES
         self.total = 0.0
         self.start(0.0)
 
@@ -48,21 +49,29 @@ class Meter:
 
     def sample(self) -> None:
         """Call this every `INTERVAL`. It raises `Stopped` when the step has passed a limit."""
-        used, busy, memory = {}, False, 0
+        self.check_holdings()
+        used, busy = {}, False
         for process in members(self.group):
             with suppress(psutil.Error), process.oneshot():
                 used[process.pid] = sum(process.cpu_times()[:4])
                 busy |= process.status() in _NOT_IDLE
-                if process.pid not in self.copies:
-                    memory += max(0, process.memory_info().vms - self.libraries)
         if self.used is not None:
             worked = sum(max(0.0, now - self.used.get(pid, 0.0)) for pid, now in used.items())
             self._charge(worked if worked or busy else INTERVAL)
         self.used = used
+
+    def check_holdings(self) -> None:
+        """Raise `Stopped` if the run holds too many processes, or too much memory or disk."""
+        threads = memory = 0
+        for process in members(self.group):
+            with suppress(psutil.Error), process.oneshot():
+                if process.pid not in self.copies:
+                    threads += process.num_threads()
+                    memory += max(0, process.memory_info().vms - self.libraries)
+        if threads > limits.PROCESSES:
+            raise Stopped("it started too many processes")
         if memory > 2 * self.memory:  # each process has a limit of its own too
             raise Stopped(OUT_OF_MEMORY)
-        if len(used) - len(self.copies) > limits.PROCESSES // 2:
-            raise Stopped("it started too many processes")
         self._check_folder()
 
     def _charge(self, seconds: float) -> None:
@@ -76,10 +85,13 @@ class Meter:
 
     def _check_folder(self) -> None:
         size = count = 0
-        for parent, folders, files in os.walk(self.folder):
-            count += len(folders) + len(files)
-            for name in files[: limits.FOLDER_FILES]:
-                with suppress(OSError):
-                    size += Path(parent, name).lstat().st_size
-            if size > limits.FOLDER or count > limits.FOLDER_FILES:
-                raise Stopped("it wrote too much to disk")
+        waiting = [str(self.folder)]
+        while waiting:
+            with suppress(OSError), os.scandir(waiting.pop()) as entries:
+                for entry in entries:
+                    size, count = size + entry.stat(follow_symlinks=False).st_size, count + 1
+                    waiting += [entry.path] * entry.is_dir(follow_symlinks=False)
+        if size > self.most_bytes or count > self.most_files:
+            # The hidden tests that are still to come share the folder, and are not to blame.
+            self.most_bytes, self.most_files = size + limits.FOLDER, count + limits.FOLDER_FILES
+            raise Stopped("it wrote too much to disk")

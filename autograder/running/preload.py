@@ -21,6 +21,7 @@ table = labkit.load("iris")[::10]
 display(pd.crosstab(table["Species"], table["Petal.Width"] > 1))
 sklearn.cluster.KMeans(2).fit(table.iloc[:, :4])
 sns.scatterplot(table, x="Petal.Length", y="Petal.Width", hue="Species")
+labkit.plots.clusters(table, table["Species"], "Petal.Length", "Petal.Width")
 """
 
 

@@ -3,6 +3,7 @@
 import site
 import sys
 import sysconfig
+import zoneinfo
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from labkit.paths import DATA, PACKAGE
 
 _SYSTEM = """
     /lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /bin /usr/bin
-    /usr/share/fonts /usr/share/zoneinfo /etc/ld.so.cache /etc/localtime /etc/mime.types
+    /usr/share/fonts /etc/ld.so.cache /etc/localtime /etc/mime.types
     /dev/zero /dev/random /dev/urandom /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
 """
 _OWN_PACKAGE = Path(__file__).parent.parent
@@ -21,14 +22,14 @@ def readable(also: Iterable[Path], private: Iterable[Path]) -> list[tuple[str, i
     """Landlock's rules for the libraries and `also`, leaving out whatever is `private`."""
     prefixes = {Path(sys.prefix), Path(sys.base_prefix)}
     libraries = [*map(Path, _SYSTEM.split()), *(prefix / "lib" for prefix in prefixes)]
-    python = [Path(sys.executable), Path(sys.prefix, "pyvenv.cfg")]
+    python = [Path(sys.executable), Path(sys.prefix, "pyvenv.cfg"), *map(Path, zoneinfo.TZPATH)]
     imported = {Path(entry).resolve() for entry in sys.path if Path(entry).is_dir()}
     # Another Python's packages may include another labkit, with its masters.
     others = {path.resolve() for root in libraries for path in root.glob("python*/*-packages")}
     masters = [_OWN_PACKAGE, *(folder / _OWN_PACKAGE.name for folder in imported)]
     closed = {path.resolve() for path in [*private, *masters, *others - imported] if path.exists()}
     roots = [*libraries, *python, *_importable(imported), PACKAGE, DATA, *also]
-    rules = {}
+    rules: dict[str, int] = {}
     for root in {path.resolve() for path in roots if path.exists()}:
         # A Python may be kept inside a course, but the course's other folders stay closed.
         rules |= dict(_around(root, {path for path in closed if path not in root.parents}))
@@ -45,7 +46,7 @@ def _importable(folders: set[Path]) -> Iterator[Path]:
             yield folder
         elif not (folder / "pyproject.toml").exists():
             yield from (marker.parent for marker in folder.glob("*/__init__.py"))
-            yield from folder.glob("*.libs")
+            yield from (path for end in ("libs", "dist-info") for path in folder.glob(f"*.{end}"))
 
 
 def _around(path: Path, closed: set[Path]) -> Iterator[tuple[str, int]]:

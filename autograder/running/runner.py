@@ -11,6 +11,8 @@ from autograder.running.meter import OutOfTime, Stopped
 from autograder.running.sandbox import CRASHED, ForkServer, Sandbox
 from labkit.checking.records import Question
 
+_SHORT_REPLY = 1000  # bytes; these are kept even when a notebook has shown all that it may
+
 
 @dataclass(frozen=True, eq=False)
 class Code:
@@ -41,15 +43,16 @@ def run_steps(
     server: ForkServer, steps: Sequence[Step], files: Mapping[str, bytes], seconds: float
 ) -> Run:
     """Run the steps in a folder that holds `files`, giving each of them `seconds`."""
-    run, clock = Run(), _Clock(steps, seconds)
+    run, clock, careful = Run(), _Clock(steps, seconds), False
     while True:
         left = [step for step in steps if step not in run.stopped]
         hidden = [step for step in left if isinstance(step, Test) and step.hidden]
         with server.sandbox(files, len(hidden)) as sandbox:
-            if _run_in_sight(sandbox, left, run, clock):
+            if _run_in_sight(sandbox, left, run, clock, careful):
                 _run_hidden(sandbox, hidden, run, clock)
                 return run
             clock.spent += sandbox.meter.total
+        careful = True
         if len(run.stopped) > limits.STOPS:
             run.abandoned = f"More than {limits.STOPS} of its cells had to be stopped."
         if run.abandoned:
@@ -92,31 +95,45 @@ def _request(step: Step) -> dict[str, Any]:
     return {} if step.hidden else {"question": vars(step.question)}
 
 
-def _run_in_sight(sandbox: Sandbox, steps: list[Step], run: Run, clock: _Clock) -> bool:
-    """Run all but the hidden cases. Return whether every step finished."""
+def _run_in_sight(
+    sandbox: Sandbox, steps: list[Step], run: Run, clock: _Clock, careful: bool
+) -> bool:
+    """Run all but the hidden cases. Return whether every step finished.
+
+    At first the steps go in one batch, which is quicker. But a step may then fail for what an
+    earlier one left behind, so blame waits for a `careful` run, which looks after each step.
+    """
     run.replies.clear()
     room = limits.NOTEBOOK_OUTPUT
-    sandbox.main.send([_request(step) for step in steps])
-    for step in steps:
+    for position, step in enumerate(steps):
+        if careful or position == 0:
+            sandbox.main.send([_request(each) for each in ([step] if careful else steps)])
         try:
-            reply = sandbox.main.reply(clock.allowance(step))
-            if isinstance(step, Test) and step.hidden:
-                if not isinstance(reply.get("pid"), int):
-                    raise Stopped(CRASHED)
-                sandbox.meter.copies.add(reply["pid"])
+            reply = _reply_to(step, sandbox, clock)
+            if careful or step is steps[-1]:
+                sandbox.meter.check_holdings()
         except Stopped as stop:
-            run.stopped[step] = str(stop)
+            if careful or isinstance(stop, OutOfTime):
+                run.stopped[step] = str(stop)
             if isinstance(stop, OutOfTime):
                 clock.ran_out(step)
             return False
         if clock.spent + sandbox.meter.total > clock.in_all:
             run.abandoned = f"It needs more than {clock.in_all:g} s to run."
             return False
-        if isinstance(step, Code):
-            size = sandbox.main.last_size
-            reply, room = (reply, room - size) if size <= max(room, 1000) else ({"cut": True}, room)
+        if isinstance(step, Code) and (size := sandbox.main.last_size) > _SHORT_REPLY:
+            reply, room = (reply, room - size) if size <= room else ({"cut": True}, room)
         run.replies[step] = reply
     return True
+
+
+def _reply_to(step: Step, sandbox: Sandbox, clock: _Clock) -> dict[str, Any]:
+    reply = sandbox.main.reply(clock.allowance(step))
+    if isinstance(step, Test) and step.hidden:
+        if not isinstance(reply.get("pid"), int):
+            raise Stopped(CRASHED)
+        sandbox.meter.copies.add(reply["pid"])
+    return reply
 
 
 def _run_hidden(sandbox: Sandbox, tests: list[Test], run: Run, clock: _Clock) -> None:

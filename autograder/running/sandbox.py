@@ -35,6 +35,7 @@ _FIXED = {
     "NUMBA_THREADING_LAYER": "workqueue",
     "JOBLIB_MULTIPROCESSING": "0",
     "LOKY_MAX_CPU_COUNT": "1",
+    "MALLOC_ARENA_MAX": "1",  # or each thread's reserve would count against the memory limit
     "MPLBACKEND": "agg",
     "NBGRADER_EXECUTION": "autograde",
     "PATH": os.defpath,

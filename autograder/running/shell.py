@@ -5,6 +5,7 @@ import io
 import sys
 import tempfile
 import traceback
+from contextlib import nullcontext
 from typing import Any, cast
 
 from IPython.core.displayhook import DisplayHook
@@ -12,6 +13,7 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.formatters import DisplayFormatter
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from traitlets.config import Config
 
@@ -19,6 +21,7 @@ from autograder.running import limits
 
 _SHOWN = ["text/plain", "text/markdown", "text/latex", "image/png", "image/jpeg"]
 _MOST_PIXELS = 2000
+_QUICKLY = {"compress_level": 3}
 
 
 class Outputs:
@@ -69,14 +72,21 @@ class _Formatter(DisplayFormatter):
             return {}, {}
         if not isinstance(obj, Figure):
             return super().format(obj, _SHOWN, exclude)
-        image = io.BytesIO()
-        dpi = min(obj.dpi, _MOST_PIXELS / max(obj.get_size_inches()))
-        obj.savefig(image, format="png", dpi=dpi, bbox_inches="tight")
-        return {"image/png": image.getvalue()}, {}
+        return {"image/png": _png(obj)}, {}
+
+
+def _png(figure: Figure) -> bytes:
+    image = io.BytesIO()
+    figure.set_dpi(min(figure.dpi, _MOST_PIXELS / max(figure.get_size_inches())))
+    if figure.get_constrained_layout():  # all of it lies within its frame, so one pass will do
+        FigureCanvasAgg(figure).print_png(image, pil_kwargs=_QUICKLY)
+    else:
+        figure.savefig(image, format="png", dpi="figure", bbox_inches="tight", pil_kwargs=_QUICKLY)
+    return image.getvalue()
 
 
 class _Publisher(DisplayPublisher):
-    def publish(self, data: dict[str, Any], *_: Any, **__: Any) -> None:  # type: ignore[override]
+    def publish(self, data: dict[str, Any], *_: Any, **__: Any) -> None:
         cast(Shell, self.shell).outputs.show(data)
 
     def clear_output(self, wait: bool = False) -> None:
@@ -118,6 +128,14 @@ class Shell(InteractiveShell):
     def init_virtualenv(self) -> None:
         pass
 
+    def _tee(self, channel: str) -> Any:
+        """IPython would keep all that is printed, for a history that nobody reads."""
+        return nullcontext()
+
+    def _format_exception_for_storage(self, *_: Any, **__: Any) -> dict[str, Any]:
+        """Likewise each traceback, which after endless recursion takes it seconds."""
+        return {}
+
     def enable_gui(self, gui: str | None = None) -> None:
         pass
 
@@ -137,7 +155,7 @@ class Shell(InteractiveShell):
 
     def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
         """The notebook's own lines and the error. IPython's tracebacks take 0.2 s each."""
-        error = (exc_tuple or sys.exc_info())[1]
+        error: Any = (exc_tuple or sys.exc_info())[1]
         if hasattr(error, "_render_traceback_"):
             lines = error._render_traceback_()
         else:

@@ -194,7 +194,8 @@ def hostile(solved, blank, tries, folder):
             None,
             "import os, time\nfor _ in range(500):\n    if not os.fork(): time.sleep(1000)",
             "import subprocess\nsleeper = subprocess.Popen(['sleep', '987654'])",
-            "for n in range(100):\n    open(f'f{n}', 'wb').truncate(5 * 10**7)\nwhile True: pass",
+            "for n in range(100):\n    open(f'f{n}', 'wb').truncate(5 * 10**7)",
+            "import time, os\nfor _ in range(70):\n    if not os.fork(): time.sleep(1000)",
         ),
         "skipped": blank.each(lambda cell: cell["metadata"].update(tags=["skip-execution"])),
         "tampering": blank.add(set_up["id"], TAMPERING),
@@ -289,6 +290,7 @@ def test_what_is_unreadable_has_a_reason_and_no_score(batch, student):
         ("colab", "another kernel"),
         ("stripped", "lost their grading metadata"),
         ("reversed", "out of order"),
+        ("helpers", "moved below the code that they need: Exercise 4"),
         ("merged", "Merged cells"),
         ("tests-changed", "Edited test cells were restored: Exercise 4"),
         ("tests-changed", "Missing test cells were restored: Exercise 4, Exercise 5"),
@@ -358,6 +360,11 @@ def test_code_cannot_reach_outside_its_run(batch):
 def test_installing_changes_nothing(batch):
     assert "went on" in batch.shown("pip")
     assert not (batch.folder / "installed").exists()
+
+
+def test_the_cell_that_leaves_a_mess_is_the_one_blamed(batch):
+    stopped = [note.partition("“")[2][:12] for note in batch.result("forks").incidents]
+    assert stopped == ["import os, t", "for n in ran", "import time,"]
 
 
 def test_no_process_is_left(batch):

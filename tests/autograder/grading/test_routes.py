@@ -1,0 +1,74 @@
+"""The other routes to a grade: stock nbgrader, nbgrader with our settings, and a single file."""
+
+import shutil
+import subprocess
+import sys
+from random import Random
+
+import numpy as np
+import pytest
+from nbgrader.apps.api import NbGraderAPI
+from traitlets.config import Config
+
+from autograder.course import Course
+from autograder.grading.batch import grade_batch
+from autograder.grading.single import grade_file
+from autograder.plugins import configure
+from autograder.results import read_result
+from autograder.running.limits import Limits
+from autograder.synthetic import Synthesiser
+from tests.autograder.grading.notebooks import Notebook, autograded, grades, lost, write_class
+
+AUTOGRADE = [sys.executable, "-m", "nbgrader", "autograde", "iris"]
+
+
+def collected(course, students):
+    """Put work where nbgrader's exchange puts it."""
+    files = {student: {"iris/iris.ipynb": notebook} for student, notebook in students.items()}
+    write_class(course.root / "submitted", files)
+
+
+@pytest.fixture(scope="module")
+def synthesiser(pristine_course):
+    return Synthesiser(pristine_course, "iris")
+
+
+def test_scores_equal_stock_nbgraders_test_by_test(course, synthesiser, blank, tmp_path):
+    mixed = Notebook(synthesiser.notebook(Random(3), skill=0.5))
+    quick = mixed.each(lambda cell: cell.update(source=cell["source"].partition("\nsns.pair")[0]))
+    students = {"mixed": quick, "blank": blank}
+    collected(course, students)
+    stock = Course.open(shutil.copytree(course.root, tmp_path / "stock"))
+    (stock.root / "nbgrader_config.py").write_text("")
+    subprocess.run(AUTOGRADE, cwd=stock.root, check=True, capture_output=True)
+    subprocess.run(AUTOGRADE, cwd=course.root, check=True, capture_output=True)
+    assert 0 < len(lost(course, "mixed")) < 16
+    for student in students:
+        for column in "auto_score", "needs_manual_grade":
+            assert grades(course, student, column) == grades(stock, student, column)
+    assert grade_batch(course, "iris").unchanged == sorted(students)
+
+
+def test_formgraders_button_uses_the_confined_grader(course, solved):
+    prying = solved.add(None, f"print(open({str(course.secret)!r}).read())", "exit()")
+    collected(course, {"ann": prying, "bob": solved})
+    config = Config()
+    configure(config, str(course.root / "nbgrader_config.py"))
+    outcome = NbGraderAPI(config=config).autograde("iris", "ann")
+    assert outcome["success"], outcome
+    assert lost(course, "ann") == set() and read_result(course, "iris", "bob") is None
+    assert "PermissionError" in str(autograded(course, "ann"))
+    with course.lock():
+        assert not NbGraderAPI(config=config).autograde("iris", "bob")["success"]
+    assert not course.autograded("bob", "iris").exists()
+
+
+def test_one_file_needs_no_course_and_random_numbers_repeat(pristine_course, solved, tmp_path):
+    source = shutil.copytree(pristine_course.source("iris"), tmp_path / "iris")
+    noise = "import numpy as np\nprint(np.random.default_rng().integers(10**9))"
+    sent = write_class(tmp_path, {"sent": solved.add(None, noise).set("purity", "")})
+    result, notebook = grade_file(sent / "sent/iris.ipynb", source, limits=Limits(confined=False))
+    failed = {name for name, verdict in result.verdicts.items() if verdict.state != "passed"}
+    assert failed == {"purity-visible", "purity-hidden"}
+    expected = np.random.default_rng(Random(0).getrandbits(128)).integers(10**9)
+    assert next(c for c in notebook.cells if c.source == noise).outputs[0].text == f"{expected}\n"
