@@ -64,16 +64,17 @@ def _cause(error: Exception) -> str:
 
 def _opening(page: Page, site: Path) -> NotebookNode:
     lines = [
-        "from labkit.book.frames import prerender_explorers",
-        f"prerender_explorers({str(site)!r}, {page.name!r})",
+        "from labkit.book.figures import show_for_the_book",
+        f"show_for_the_book({str(site)!r}, {page.name!r})",
         "%reset -f",
     ]
     return v4.new_code_cell("\n".join(lines))
 
 
 def _runnable(page: Page) -> list[NotebookNode]:
-    """The code that needs no answers. A lab tags the cells that do as expected to fail."""
     code = [cell for cell in page.notebook.cells if cell.cell_type == "code"]
-    if "labkit" not in page.notebook.metadata:
-        return code
-    return [cell for cell in code if "raises-exception" not in cell.metadata.get("tags", [])]
+    return [cell for cell in code if not (page.name.startswith("labs/") and _needs_answers(cell))]
+
+
+def _needs_answers(cell: NotebookNode) -> bool:
+    return "nbgrader" in cell.metadata or "raises-exception" in cell.metadata.get("tags", [])

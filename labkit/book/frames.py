@@ -1,4 +1,4 @@
-"""An explorer as plain HTML controls over ready-made pictures. This runs in a notebook's kernel."""
+"""An explorer as plain HTML controls over ready-made pictures."""
 
 import hashlib
 import io
@@ -6,18 +6,11 @@ import json
 from html import escape
 from pathlib import Path
 
-from IPython.core.interactiveshell import InteractiveShell
 from PIL.Image import Image
 
 from labkit.widgets.explorer import Control, Explorer, Slider
 
 FOLDER = "_frames"
-
-
-def prerender_explorers(site: str, page: str) -> None:
-    """From now on, show each explorer as HTML for that page of the book, not as a widget."""
-    formatter = InteractiveShell.instance().display_formatter.mimebundle_formatter  # type: ignore[attr-defined]
-    formatter.for_type(Explorer, lambda shown: {"text/html": as_html(shown, Path(site), page)})
 
 
 def as_html(explorer: Explorer, site: Path, page: str) -> str:

@@ -1,6 +1,8 @@
 """A Sphinx extension that typesets mathematics as MathML, and serves a font for it."""
 
 import shutil
+from contextlib import suppress
+from functools import partial
 from html import escape
 from importlib.metadata import distribution
 from pathlib import Path
@@ -17,8 +19,11 @@ _converter = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
 
 
 def _typeset(node: nodes.Element, displayed: bool) -> str:
+    convert = partial(_converter.convert_with_local_state, displaystyle=displayed)
+    with suppress(LatexError):  # formulas set side by side may take a line each on a phone
+        return " ".join(map(convert, node.astext().split(r"\qquad")))
     try:
-        return _converter.convert_with_local_state(node.astext(), displaystyle=displayed)
+        return convert(node.astext())
     except LatexError as error:
         getLogger(__name__).warning("Left as LaTeX: %s (%s)", node.astext(), error, location=node)
         return f'<code class="latex">{escape(node.astext())}</code>'

@@ -25,7 +25,7 @@ def write_site(course: Course, source: Path, site: Path) -> None:
     notebooks = course.readings + course.labs
     for page in notebooks:
         _unlink_absent(page, {other.name for other in notebooks})
-        _drop_widgets(page)
+        _prepare_outputs(page)
     texts = {f"{page.name}.ipynb": nbformat.writes(page.notebook) for page in notebooks}
     for name, text in (texts | _own_pages(course)).items():
         (source / name).parent.mkdir(parents=True, exist_ok=True)
@@ -45,16 +45,21 @@ def _unlink_absent(page: Page, present: set[str]) -> None:
             cell.source = re.sub(r"\[([^\]]*)\]\(([^):]+)\.ipynb(#[^)]*)?\)", mend, cell.source)
 
 
-def _drop_widgets(page: Page) -> None:
-    """A live widget needs a kernel, and scripts from the network."""
+def _prepare_outputs(page: Page) -> None:
+    """Drop live widgets, which need the network, and see that every picture has alt text."""
     for cell in page.notebook.cells:
-        for output in cell.get("outputs", []):
-            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
+        for shown in (output.get("data", {}) for output in cell.get("outputs", [])):
+            shown.pop("application/vnd.jupyter.widget-view+json", None)
+            if "image/png" in shown:
+                cell.metadata.setdefault("mystnb", {"image": {"alt": shown["text/plain"]}})
 
 
 def _own_pages(course: Course) -> dict[str, str]:
     pages = {path.name: path.read_text(encoding="utf-8") for path in (HERE / "pages").iterdir()}
     pages["data.md"] = (DATA / "README.md").read_text(encoding="utf-8")
+    pages["glossary.md"] += "".join(
+        f"\n[Chapter {number}]: {page.name}.ipynb" for number, page in enumerate(course.chapters, 1)
+    )
     reference = ["glossary", "api", "data"]
     if formulas := _formula_sheet(course):
         pages[f"{FORMULAS}.md"] = formulas
@@ -70,7 +75,7 @@ def _own_pages(course: Course) -> dict[str, str]:
 
 def _formula_sheet(course: Course) -> str:
     """That section of the last chapter, with its headings raised to make a page."""
-    prose = "\n\n".join(page.prose for page in course.readings)
+    prose = "\n\n".join(page.prose for page in course.chapters)
     section = re.search(r"(?ms)^## Formula sheet$.*?(?=^##? |\Z)", prose)
     return re.sub(r"(?m)^#(?=#+ )", "", section[0]) if section else ""
 

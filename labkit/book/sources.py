@@ -29,6 +29,10 @@ class Course:
     readings: list[Page]
     labs: list[Page]
 
+    @property
+    def chapters(self) -> list[Page]:
+        return [page for page in self.readings if page.name.startswith("chapters/")]
+
 
 def read_course(folder: Path) -> Course:
     """A student bundle may hold only some of the labs, and labs of the instructor's own."""
@@ -43,10 +47,11 @@ def read_course(folder: Path) -> Course:
         for path in sorted(folder.glob("labs/*.ipynb"))
         if path.with_name(checks_name(path.stem)).exists()
     ]
+    course = Course(readings, labs)
     # A lab comes after the last chapter that leads to it, and one with no such chapter at the end.
-    prose = "".join(page.prose for page in readings if page.name.startswith("chapters/"))
-    labs.sort(key=lambda lab: len(prose.rsplit(f"{lab.name}.ipynb", 1)[0]))
-    return Course(readings, labs)
+    prose = "".join(page.prose for page in course.chapters)
+    course.labs.sort(key=lambda lab: len(prose.rsplit(f"{lab.name}.ipynb", 1)[0]))
+    return course
 
 
 def _read(path: Path, folder: Path) -> Page:

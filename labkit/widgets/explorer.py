@@ -126,7 +126,7 @@ class Explorer:
 
     @cached_property
     def widget(self) -> Any:
-        """The live view: an ipywidgets box of the controls, the image and the caption."""
+        """The live view, an ipywidgets box of the controls, the image and the caption."""
         import ipywidgets
 
         image = ipywidgets.Image(format="png", layout={"max_width": "100%"})

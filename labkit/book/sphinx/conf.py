@@ -1,5 +1,7 @@
 """Sphinx's settings for the book."""
 
+from pathlib import Path
+
 project = html_title = "Clustering with labkit"
 language = "en_GB"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "labkit.book.mathml"]
@@ -17,7 +19,8 @@ default_role = "code"
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 autodoc_typehints = "none"
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]
+strip_signature_backslash = True  # without it, labels_ loses its underscore
 napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
@@ -26,13 +29,16 @@ html_theme_options = {
     "use_download_button": False,
     "use_fullscreen_button": False,
     "footer_content_items": [],
+    "navbar_persistent": [],
     "show_toc_level": 2,
     "search_bar_text": "Search the book",
 }
+html_context = {"default_mode": "auto"}
 html_math_renderer = "mathml"
 html_static_path = ["static"]
 html_css_files = ["book.css"]
 html_js_files = [("explorer.js", {"defer": "defer"})]
+html_search_scorer = str(Path(__file__).with_name("scorer.js"))
 html_copy_source = False
-html_domain_indices = False
+html_domain_indices = html_use_index = False
 html_show_search_summary = False  # it fetches each page, which a page opened from disk may not do
