@@ -57,15 +57,13 @@ assert (
 A, B = (rows[labkit.cut(tree, 2) == side] for side in (0, 1))
 apart = np.linalg.norm(A.mean(axis=0) - B.mean(axis=0))
 assert np.isclose(tree[-1, 2], np.sqrt(2 * len(A) * len(B) / len(rows)) * apart)
-P, Q, S = (
-    sum(math.comb(size, 2) for size in np.bincount(each))
-    for each in (groups, labels, 4 * groups + labels)
-)
-E = P * Q / math.comb(len(rows), 2)
-assert np.isclose(labkit.jaccard(groups, labels), S / (P + Q - S))
+in_one, in_other = (labkit.distances(each[:, None]) == 0 for each in (groups, labels))
+assert np.isclose(labkit.jaccard(groups, labels), sum(in_one & in_other) / sum(in_one | in_other))
+p, q, rand = in_one.mean(), in_other.mean(), np.mean(in_one == in_other)
+chance = p * q + (1 - p) * (1 - q)
 assert np.allclose(
     [labkit.adjusted_rand(groups, labels), adjusted_rand_score(groups, labels)],
-    (S - E) / ((P + Q) / 2 - E),
+    (rand - chance) / (1 - chance),
 )
 
 # A t-test between clusters succeeds on one structureless cloud
