@@ -5,7 +5,7 @@ from numpy import ndarray
 
 from labkit.compute import in_threads, progress, stop_if_abandoned, summing_kernel
 
-TILE = 512  # distances worked on at once: few enough to stay in the processor's cache
+ROWS, TILE = 8, 264  # distances worked on at once: few enough to stay in the processor's cache
 BLOCK = 256  # rows given to a thread at a time
 BATCH = 32  # blocks in hand at once, each with a result of up to n numbers
 FEW_TERMS = 1e6  # less work than this is not worth starting threads for
@@ -48,14 +48,17 @@ def _measure_block(
 ) -> ndarray:
     """Update `own` and `nearest` for one block; return each later row's total distance from it."""
     last = min(first + BLOCK, edges[cluster + 1])
-    received, totals, squares = np.zeros(len(own)), np.empty(BLOCK), np.empty(TILE)
+    received, totals, squares = np.zeros(len(own)), np.empty(BLOCK), np.empty((ROWS, TILE))
     for other in range(cluster, len(edges) - 1):
         begin, end = max(edges[other], first), edges[other + 1]
         totals[:] = 0.0
         for start in range(begin, end, TILE):
             tile = received[start : min(start + TILE, end)]
-            for i in range(first, last):
-                totals[i - first] += _add_distances(columns, i, start, squares, tile)
+            for top in range(first, last, ROWS):
+                rows = range(top, min(top + ROWS, last))
+                _squared_distances(columns, rows, start, len(tile), squares)
+                for i in rows:
+                    totals[i - first] += _add_roots(squares[i - top], tile)
         for i in range(first, last):
             if other == cluster:
                 own[i] = totals[i - first]
@@ -66,14 +69,28 @@ def _measure_block(
 
 
 @summing_kernel
-def _add_distances(columns: ndarray, i: int, start: int, squares: ndarray, tile: ndarray) -> float:
-    """Add to `tile` the distances from row `i` to the rows from `start` on; return their sum."""
-    for j in range(len(tile)):
-        squares[j] = 0.0
-    for f in range(len(columns)):
-        value, others = columns[f, i], columns[f][start:]
-        for j in range(len(tile)):
-            squares[j] += (others[j] - value) ** 2
+def _squared_distances(columns: ndarray, rows: range, start: int, width: int, out: ndarray) -> None:
+    """Fill `out` with the squared distances from `rows` to the `width` rows from `start` on."""
+    out[:] = 0.0
+    in_fours = len(columns) // 4 * 4  # four columns a pass: storing a sum costs more than adding
+    for f in range(0, in_fours, 4):
+        A, B = columns[f][start:], columns[f + 1][start:]
+        C, D = columns[f + 2][start:], columns[f + 3][start:]
+        for place, i in enumerate(rows):
+            a, b, c, d = columns[f, i], columns[f + 1, i], columns[f + 2, i], columns[f + 3, i]
+            sums = out[place]
+            for j in range(width):
+                sums[j] += (A[j] - a) ** 2 + (B[j] - b) ** 2 + (C[j] - c) ** 2 + (D[j] - d) ** 2
+    for f in range(in_fours, len(columns)):
+        for place, i in enumerate(rows):
+            value, others, sums = columns[f, i], columns[f][start:], out[place]
+            for j in range(width):
+                sums[j] += (others[j] - value) ** 2
+
+
+@summing_kernel
+def _add_roots(squares: ndarray, tile: ndarray) -> float:
+    """Add one row's distances to `tile`, and return their sum."""
     total = 0.0
     for j in range(len(tile)):
         distance = np.sqrt(squares[j])
