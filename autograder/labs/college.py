@@ -51,7 +51,6 @@ from itertools import combinations
 from math import comb
 
 from sklearn import cluster, preprocessing
-from threadpoolctl import threadpool_limits
 
 from autograder.authoring import Exercise, Quiz, Written, case
 from labkit.checking.rules import KMeansFit, Members
@@ -137,6 +136,21 @@ def no_match(colleges):
     return (colleges["Private"] == "yes").sum(), (colleges["Private"] == "no").sum()
 
 
+@exercise.mistake(
+    "You counted in the whole table college, whatever was passed in. Use the argument colleges, "
+    "with an s."
+)
+def whole_college_table(colleges):
+    return count_sectors(college)
+
+
+@exercise.mistake(
+    "A DataFrame's count() gives one number for each column. Use len() for its number of rows."
+)
+def count_per_column(colleges):
+    return tuple(colleges[colleges["Private"] == answer].count() for answer in ("Yes", "No"))
+
+
 @exercise.also_correct
 def counts_by_label(colleges):
     return colleges["Private"].value_counts()[["Yes", "No"]]
@@ -209,6 +223,21 @@ def highest_first(colleges):
 @exercise.mistake("You used Outstate, which is what students pay. What colleges spend is Expend.")
 def fees_for_spending(colleges):
     return spending_range(colleges.assign(Expend=colleges["Outstate"]))
+
+
+@exercise.mistake("Your difference is negative. Take the lowest amount from the highest.")
+def negative_gap(colleges):
+    lowest, highest, gap = spending_range(colleges)
+    return lowest, highest, -gap
+
+
+@exercise.mistake(
+    "Each of your names is still inside an Index of length one. Take the name out, with [0]."
+)
+def index_for_name(colleges):
+    spending = colleges["Expend"]
+    ends = (spending[spending == end].index for end in (spending.min(), spending.max()))
+    return *ends, spending.max() - spending.min()
 
 
 @exercise.also_correct
@@ -327,6 +356,29 @@ def covariance(X):
 @exercise.mistake("This is the strength of the correlation. Return the names of the two columns.")
 def strength_for_names(X):
     return X.corr().abs().loc[largest_entry(X.corr().abs())]
+
+
+@exercise.mistake("These are the columns' positions. Look their names up in X.columns.")
+def positions_for_names(X):
+    return tuple(X.columns.get_indexer(strongest_pair(X)))
+
+
+@exercise.mistake(
+    "You took the most negative correlation. The strongest may be positive: compare absolute "
+    "values."
+)
+def most_negative(X):
+    return largest_entry(-X.corr())
+
+
+@exercise.mistake(
+    "Blanking the diagonal is a good plan, but pandas does not let you write into a table's "
+    ".values. Work on an array of your own, from .to_numpy(copy=True)."
+)
+def read_only_values(X):
+    values = X.corr().to_numpy()
+    values.flags.writeable = False
+    np.fill_diagonal(values, 0)
 
 
 @exercise.also_correct
@@ -476,6 +528,31 @@ def digits_added(colleges, first, second):
     return (two >= two.median()).sum(axis=1)
 
 
+@exercise.mistake(
+    "Your labels spell out True and False. Turn those into 1 and 0 before you turn them into text."
+)
+def words_for_digits(colleges, first, second):
+    return [
+        f"{label[0] == '1'}{label[1] == '1'}" for label in split_groups(colleges, first, second)
+    ]
+
+
+@exercise.mistake(
+    "Your labels were numbers before they were text, so 01 has lost its 0. Turn each digit into "
+    "text, and then join the two."
+)
+def leading_zero_lost(colleges, first, second):
+    return numbers_for_text(colleges, first, second).astype(str)
+
+
+@exercise.mistake(
+    "You added the digits and then made text of the sum, so 01 and 10 are one group. Make text of "
+    "each digit first."
+)
+def added_then_text(colleges, first, second):
+    return digits_added(colleges, first, second).astype(str)
+
+
 @exercise.also_correct
 def row_by_row(colleges, first, second):
     a, b = np.median(colleges[first]), np.median(colleges[second])
@@ -588,6 +665,22 @@ def by_the_variance(X):
 )
 def along_rows(X):
     return X.sub(X.mean(axis=1), axis=0).div(X.std(axis=1), axis=0)
+
+
+@exercise.mistake(
+    "Only the mean was divided by the standard deviation. Put brackets round the subtraction, so "
+    "that it happens first."
+)
+def no_brackets(X):
+    return X - X.mean() / X.std()
+
+
+@exercise.mistake(
+    "You took one mean and one standard deviation of the whole table, as NumPy does without an "
+    "axis. Each column needs its own: axis=0."
+)
+def one_mean_for_all(X):
+    return (X - X.to_numpy().mean()) / X.to_numpy().std()
 
 
 @exercise.also_correct
@@ -712,8 +805,14 @@ def model_for_labels(colleges, k):
     return labkit.KMeans(k, random_state=0).fit(labkit.zscore(colleges.drop(columns="Private")))
 
 
+@exercise.mistake(
+    "drop looks for a row of that name unless you tell it otherwise. Write drop(columns=...)."
+)
+def drops_a_row(colleges, k):
+    return colleges.drop("Private")
+
+
 @exercise.also_correct
-@threadpool_limits.wrap(limits=1)  # on a few rows, threads cost more than they save
 def with_scikit_learn(colleges, k):
     scaled = preprocessing.StandardScaler().fit_transform(colleges.select_dtypes("number"))
     return cluster.KMeans(k, n_init=25).fit_predict(scaled)
@@ -764,7 +863,7 @@ A cross-table has all that you need, since $m$ colleges make $m(m - 1)/2$ pairs.
 | **cluster 1** | 0 | 2 |
 
 Two pairs share a cell, and so are together in both. Four pairs share a cluster and four share a
-group, which makes six different pairs. So $J = 2/6$.
+group. Both counts include those two, so there are 4 + 4 - 2 = 6 different pairs, and $J = 2/6$.
 
 Write `table_jaccard(table)`. It takes a DataFrame of counts, of any shape, and returns $J$.
 """
@@ -859,6 +958,26 @@ def rows_only(table):
 
 def cell_of_each_college(table):
     return [cell for cell, count in table.stack().items() for _ in range(count)]
+
+
+@exercise.mistake(
+    "You got one number per column, because a DataFrame's sum() totals each column. The pairs in "
+    "the cells need a total over the whole table."
+)
+def summed_by_column(table):
+    _, in_rows, in_columns = pair_totals(table)
+    both = (table * (table - 1) / 2).sum()
+    return both / (in_rows + in_columns - both)
+
+
+@exercise.mistake(
+    "You counted the pairs in the diagonal cells only. Two colleges that share any cell are "
+    "together in both groupings."
+)
+def diagonal_cells_only(table):
+    _, in_rows, in_columns = pair_totals(table)
+    both = sum(comb(m, 2) for m in np.diag(table))
+    return both / (in_rows + in_columns - both)
 
 
 @exercise.also_correct
@@ -961,6 +1080,23 @@ def sizes_left_in(X, labels):
     return labkit.profile(X, labels, units="ratio")
 
 
+@exercise.mistake(
+    "The labels that you added to X have come back as a column of NaN. Take the overall means "
+    "before you add them, or give the array straight to groupby."
+)
+def labels_left_in(X, labels):
+    X = X.assign(cluster=labels)
+    return X.groupby("cluster").mean() / X.mean()
+
+
+@exercise.mistake(
+    "Your table is empty. pandas matches a Series to X by index, and X is indexed by name: group "
+    "by the array of labels as it is."
+)
+def labels_as_a_series(X, labels):
+    return X.groupby(pd.Series(labels)).mean() / X.mean()
+
+
 @exercise.also_correct
 def from_labkit(X, labels):
     return labkit.profile(X, labels, units="ratio").drop(columns="n")
@@ -986,7 +1122,7 @@ columns give the cluster's size and the share of it that is private, which K-mea
 
 # %% [markdown]
 """
-Each part can be answered from what it says. Replace each `"?"` with a number, or with an option's
+These questions need none of your results. Replace each `"?"` with a number, or with an option's
 letter in quotation marks.
 """
 
@@ -1018,18 +1154,18 @@ quiz.choice(
 )
 quiz.number(
     "halves",
-    "Eight colleges form two clusters of four. Each cluster is then cut in half, which makes four "
-    "groups of two. What is J between the clusters and the groups, to two decimal places?",
-    right=0.33,
+    "Twelve colleges form two clusters of six. Each cluster is then cut in half, which makes four "
+    "groups of three. What is J between the clusters and the groups, to two decimal places?",
+    right=0.4,
     within=0.01,
     wrong={
         1: "No group straddles two clusters, but many pairs in a cluster have been parted.",
-        0.5: "That counts each college as a pair with itself. Four colleges make six pairs.",
-        0.25: "The pairs that are together in both are counted twice in your denominator.",
-        0.14: "That is a share of all 28 pairs. Leave out those that neither puts together.",
+        0.5: "That counts each college as a pair with itself. Six colleges make 15 pairs.",
+        0.29: "The pairs that are together in both are counted twice in your denominator.",
+        0.18: "That is a share of all 66 pairs. Leave out those that neither puts together.",
     },
 )
-assert np.isclose(labkit.jaccard(np.arange(8) // 4, np.arange(8) // 2), 1 / 3)
+assert np.isclose(labkit.jaccard(np.arange(12) // 6, np.arange(12) // 3), 0.4)
 quiz.choice(
     "repeats",
     "`Apps`, `Accept`, `Enroll` and `F.Undergrad` all measure size, and are strongly correlated. "

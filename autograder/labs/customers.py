@@ -44,7 +44,6 @@ since they last bought), **frequency** (how often they bought) and **value** (ho
 # %% tags=["spec"]
 from scipy import stats
 from sklearn import cluster, metrics
-from threadpoolctl import threadpool_limits
 
 from autograder.authoring import Exercise, Quiz, Written, case
 from labkit.checking.rules import Close
@@ -157,6 +156,20 @@ def until_the_last_sale(purchases, today):
     return recency(purchases, purchases["date"].max())
 
 
+@exercise.mistake(
+    "One Timedelta has .days, but a Series of them keeps it under .dt: write .dt.days."
+)
+def days_without_dt(purchases, today):
+    return timedeltas(purchases, today).days
+
+
+@exercise.mistake(
+    "You have one number per purchase. Group by customer_id, to get one per customer."
+)
+def one_per_line(purchases, today):
+    return (today - purchases["date"]).dt.days
+
+
 @exercise.also_correct
 def with_a_dictionary(purchases, today):
     days = {}
@@ -255,6 +268,16 @@ def money_dropped(purchases):
 )
 def times_quantity(purchases):
     return summed_up(purchases.eval("dollar_value = dollar_value * number_of_cds"))
+
+
+@exercise.mistake("The numbers are right. Now name the two columns frequency and value.")
+def old_names(purchases):
+    return summed_up(purchases).set_axis(["date", "dollar_value"], axis=1)
+
+
+@exercise.mistake("The customer ids are a column of your table. Make them its index.")
+def ids_as_a_column(purchases):
+    return summed_up(purchases).reset_index()
 
 
 @exercise.also_correct
@@ -397,6 +420,18 @@ def chosen_by_name(X):
     return changed_where(X, X.columns != "recency")
 
 
+@exercise.mistake(
+    "You returned only the columns that you changed. Keep the others too, as they are."
+)
+def others_dropped(X):
+    return np.log1p(X.loc[:, X.skew() > 1])
+
+
+@exercise.mistake("You worked out 1 + ln(x). The 1 goes inside the logarithm: ln(1 + x).")
+def one_outside(X):
+    return changed_where(X, X.skew() > 1, lambda values: 1 + np.log(values))
+
+
 @exercise.also_correct
 def in_place(X):
     for name in X:
@@ -432,8 +467,9 @@ Write `wcss_curve(Z, ks)`. `Z` is an array that is ready to cluster, and `ks` is
 K. For each, run K-means with **25 starts**, from labkit or scikit-learn. Return a list of the
 within-cluster sums of squares (WCSS), in the order of `ks`.
 
-For the four rows 0, 2, 10, 12 and `ks = [1, 2]`, return `[104, 4]`: one cluster has its mean at 6,
-which gives 36 + 16 + 16 + 36, and with two clusters every row is 1 from its mean.
+Say that `Z` has one column, with the values 0, 2, 10, 12. For `ks = [1, 2]`, return `[104, 4]`: one
+cluster has its mean at 6, which gives 36 + 16 + 16 + 36, and with two clusters every row is 1 from
+its mean.
 """
 
 
@@ -497,8 +533,12 @@ def counts_from_one(Z, ks):
     return wcss_curve(Z, range(1, len(ks) + 1))
 
 
+@exercise.mistake("You returned after the first K. Is your return inside the loop?")
+def first_k_only(Z, ks):
+    return wcss_curve(Z, ks[:1])
+
+
 @exercise.also_correct
-@threadpool_limits.wrap(limits=1)  # on a few rows, threads cost more than they save
 def with_scikit_learn(Z, ks):
     return pd.Series({k: cluster.KMeans(k, n_init=25).fit(Z).inertia_ for k in ks})
 
@@ -535,11 +575,12 @@ $$s = \frac{b - a}{\max(a, b)}.$$
 Here $a$ is the row's mean Euclidean distance to the **other** rows of its own cluster. For $b$,
 take its mean distance to the rows of each other cluster in turn, and keep the smallest.
 
-Say that the rows 0, 2, 4 form one cluster, 8, 12 a second and 20, 22 a third. The first row has
+Say that the values 0, 2, 4 form one cluster, 8, 12 a second and 20, 22 a third. The first row has
 $a = 3$, and $b$ is the smaller of 10 and 21, so $s = 0.7$.
 
 Write `row_silhouette(Z, labels, i)` **with NumPy alone**. `Z` and `labels` are arrays, and `i` is
-the position of a row. Return that row's $s$. Every cluster has at least two rows.
+the position of a row. Return that row's $s$. Every cluster has at least two rows, and two rows may
+be alike.
 """
 
 
@@ -578,6 +619,7 @@ exercise.visible(
         0,
         note="a row that is nearer to another cluster than to its own",
     ),
+    case(column(1, 1, 4, 7, 9), np.array([0, 0, 0, 1, 1]), 1, note="another row equals row i"),
 )
 
 
@@ -586,6 +628,7 @@ def _(rng):
     for k, width in (2, 2), (3, 3), (4, 2), (3, 2):
         rows = rng.normal(0, 1, (4 * k, width)).round(2)
         yield case(rows, rng.permutation(4 * k) % k, int(rng.integers(4 * k)))
+    yield case(np.tile(rng.normal(0, 1, (6, 2)).round(2), (2, 1)), np.arange(12) % 3, 0)
 
 
 def mean_distances(Z, labels, i, power=1):
@@ -637,6 +680,23 @@ def nearest_outsider(Z, labels, i):
 def over_b(Z, labels, i):
     a, others = mean_distances(Z, labels, i)
     return 1 - a / others.min()
+
+
+@exercise.mistake(
+    "You left row i out by dropping every distance of 0, which also drops other rows that equal "
+    "it. Leave out position i alone."
+)
+def twins_left_out(Z, labels, i):
+    keep = (Z[i] != Z).any(axis=1) | (np.arange(len(Z)) == i)
+    return row_silhouette(Z[keep], labels[keep], keep[:i].sum())
+
+
+@exercise.mistake(
+    "Your b is the smallest mean over all the clusters, the row's own among them. Skip its own."
+)
+def own_cluster_in_b(Z, labels, i):
+    away = pd.Series(np.linalg.norm(Z - Z[i], axis=1))
+    return width_from(mean_distances(Z, labels, i)[0], away.groupby(labels).mean().min())
 
 
 @exercise.also_correct
@@ -732,6 +792,7 @@ exercise.visible(
     case(gaps([0.2, 0.6, 0.65], [0.02, 0.02, 0.1])),
     case(gaps([0.3, 0.5, 0.8, 0.7, 0.9, 0.85], [0.05] * 6, start=2), note="K starts at 2"),
     case(gaps([0.1, 0.4, 0.7, 0.95], [0.05] * 4), note="the rule never stops"),
+    case(gaps([0.25, 0.5, 1.0], [0.25] * 3), note="the two sides are equal"),
 )
 
 
@@ -742,6 +803,8 @@ def _(rng):
         after = np.array(stops, dtype=int) + 1
         rises[after], errors[after] = 0.05, 0.09
         yield case(gaps(rises.cumsum().round(3), errors.round(3), start=rng.integers(1, 4)))
+    eighths = np.cumsum(rng.permutation([1, 2, 3, 2]).tolist() + [3]) / 8  # exact as floats
+    yield case(gaps([0, *eighths], [0.125] * 6))
 
 
 def stopping_places(table, margin):
@@ -776,6 +839,26 @@ def nothing_at_the_end(table):
     return next(iter(stopping_places(table, lambda k: table.gap_se[k + 1])), None)
 
 
+@exercise.mistake("You go on when the two sides are equal. The rule stops there too: use >=.")
+def equal_goes_on(table):
+    return [*stopping_places(table, lambda k: table.gap_se[k + 1] - 1e-9), table.index[-1]][0]
+
+
+@exercise.mistake(
+    "Your loop reaches the last K and looks for K + 1, which is not in the table. Stop one short."
+)
+def past_the_end(table):
+    return next(k for k in table.index if table.gap[k] >= table.gap[k + 1] - table.gap_se[k + 1])
+
+
+@exercise.mistake(
+    "When no K meets the condition you return the first, as idxmax does if all are False. Return "
+    "the largest K then."
+)
+def first_when_none(table):
+    return [*stopping_places(table, lambda k: table.gap_se[k + 1]), table.index[0]][0]
+
+
 @exercise.also_correct
 def with_a_loop(table):
     for k in table.index[:-1]:
@@ -808,13 +891,13 @@ and `samples` is a list of arrays of row positions. For each sample:
 
 1. fit K-means with **25 starts** to those rows only, with as many clusters as `labels` has;
 2. give **every** row of `Z` the label of its nearest centre in that fit;
-3. take the **adjusted Rand index** between these labels and `labels`.
+3. take the **adjusted Rand index** (`labkit.adjusted_rand`) between these labels and `labels`.
 
 Return the mean of the indices. You may use labkit or scikit-learn.
 
-Say that the rows 0, 1, 4, 5, 20, 21 have labels 0, 0, 0, 0, 1, 1. A sample of the rows 0, 4 and 20
-leads to the same two clusters, and scores 1. A sample of the first four rows puts the border
-between 1 and 4, and scores -0.07. The mean is 0.46.
+Say that the values 0, 1, 4, 5, 20, 21 have labels 0, 0, 0, 0, 1, 1. The sample `[0, 2, 4]` picks
+the values 0, 4 and 20. It leads to the same two clusters, and scores 1. The sample `[0, 1, 2, 3]`
+puts the border between the values 1 and 4, and scores -0.07. The mean is 0.46.
 """
 
 
@@ -904,8 +987,27 @@ def jaccard_for_rand(Z, labels, samples):
     return np.mean([labkit.jaccard(labels, refit) for refit in refitted(Z, labels, samples)])
 
 
+@exercise.mistake(
+    "You fit one cluster too few. The labels start at 0, so the largest is not their number: "
+    "count the different labels."
+)
+def one_cluster_short(Z, labels, samples):
+    return np.mean(
+        [labkit.adjusted_rand(labels, refit) for refit in refitted(Z, labels - 1, samples)]
+    )
+
+
+@exercise.mistake("These are the samples' own indices. Return one number, their mean.")
+def not_averaged(Z, labels, samples):
+    return [mean_stability(Z, labels, [rows]) for rows in samples]
+
+
+@exercise.mistake("This is the first sample's index alone. Is your return inside the loop?")
+def first_sample(Z, labels, samples):
+    return mean_stability(Z, labels, samples[:1])
+
+
 @exercise.also_correct
-@threadpool_limits.wrap(limits=1)
 def from_the_centres(Z, labels, samples):
     total = 0
     for rows in samples:
@@ -934,7 +1036,7 @@ Lower down, some customers' segment depends on who else happened to be in the da
 
 # %% [markdown]
 """
-Each part can be answered from what it says. Replace each `"?"` with an option's letter in quotation
+These questions need none of your results. Replace each `"?"` with an option's letter in quotation
 marks.
 """
 
@@ -1135,6 +1237,22 @@ def count_for_share(Z, preferred, imposed):
 )
 def negative_silhouettes(Z, preferred, imposed):
     return *price_of(Z, preferred, imposed)[:2], (labkit.silhouette(Z, imposed) < 0).mean()
+
+
+@exercise.mistake(
+    "Your first number is the amount of WCSS saved. Divide it by the preferred clustering's WCSS."
+)
+def amount_for_share(Z, preferred, imposed):
+    saved, lost, worse = price_of(Z, preferred, imposed)
+    return saved * labkit.wcss(Z, preferred), lost, worse
+
+
+@exercise.mistake(
+    "Your third number is the share of rows that are better off. Turn the comparison round."
+)
+def better_for_worse(Z, preferred, imposed):
+    saved, lost, worse = price_of(Z, preferred, imposed)
+    return saved, lost, 1 - worse
 
 
 @exercise.also_correct

@@ -71,6 +71,16 @@ def beds(rng, k, size):
     return pd.DataFrame(X.round(2), columns=COLUMNS).sample(frac=1, random_state=rng)
 
 
+def settled(draw, k, scale=np.asarray):
+    """Data on which single starts agree, so that hidden marks do not hang on a lucky seed."""
+    while True:
+        X = draw()
+        good = 1.005 * labkit.KMeans(k, random_state=0).fit(scale(X)).inertia_
+        starts = (cluster.KMeans(k, n_init=1, random_state=seed) for seed in [*range(12), 42])
+        if all(start.fit(scale(X)).inertia_ <= good for start in starts):
+            return X
+
+
 # %% [markdown]
 """
 Clustering must not see the answer, nor anything that merely numbers the rows.
@@ -133,6 +143,29 @@ def by_position(flowers):
     return flowers.iloc[:, :4]
 
 
+@exercise.mistake(
+    "You returned columns of the whole iris table, whatever was passed in. Use the argument "
+    "flowers."
+)
+def whole_iris_table(flowers):
+    return iris[COLUMNS]
+
+
+@exercise.mistake(
+    "Several names need two pairs of brackets: the outer pair selects, and the inner pair makes a "
+    "list."
+)
+def single_brackets(flowers):
+    return flowers[tuple(COLUMNS)]
+
+
+@exercise.mistake(
+    "These are the columns' names. Use them to select from flowers, and return that table."
+)
+def names_only(flowers):
+    return COLUMNS
+
+
 @exercise.also_correct
 def by_pattern(flowers):
     return flowers.filter(regex="Sepal|Petal").iloc[:, ::-1]
@@ -175,15 +208,15 @@ exercise = Exercise(
 exercise.visible(
     case(iris[COLUMNS].iloc[[0, 1, 2, 50, 51, 52]], 2),
     case(iris[COLUMNS], 3),
-    case(beds(np.random.default_rng(1), 2, 10), 2),
+    case(beds(np.random.default_rng(1), 2, 10), 2, note="one start may not be enough: use 25"),
 )
 
 
 @exercise.hidden
 def _(rng):
-    yield case(some_flowers(rng, 90)[COLUMNS], 3)
-    yield case(some_flowers(rng, 40)[COLUMNS], 2)
-    yield case(beds(rng, 2, 12), 2)
+    yield case(settled(lambda: some_flowers(rng, 90)[COLUMNS], 3), 3)
+    yield case(settled(lambda: some_flowers(rng, 40)[COLUMNS], 2), 2)
+    yield case(settled(lambda: beds(rng, 2, 12), 2), 2)
 
 
 @exercise.mistake("You always ask for 3 clusters. Pass on the argument k.")
@@ -228,10 +261,10 @@ an error until the functions that they use are written.)
 """
 
 # %%
-X = measurements(iris)
-raw_labels = cluster_flowers(X, 3)
-sns.pairplot(
-    pd.DataFrame(X).assign(cluster=np.asarray(raw_labels).astype(str)),
+X = pd.DataFrame(measurements(iris.copy()), columns=iris.columns.drop("Species"))
+raw_labels = np.asarray(cluster_flowers(X.copy(), 3))
+grid = sns.pairplot(
+    X.assign(cluster=raw_labels.astype(str)),
     hue="cluster",
     palette="colorblind",
     corner=True,
@@ -313,6 +346,14 @@ def gaps_for_zeros(labels, species):
     return species.groupby(labels).value_counts().unstack()
 
 
+@exercise.mistake(
+    "The counts are in one long column. Give each species a column of its own, with 0 where a "
+    "cluster has none of it."
+)
+def one_long_column(labels, species):
+    return species.groupby([labels, species]).size()
+
+
 @exercise.also_correct
 def with_groupby(labels, species):
     return species.groupby(labels).value_counts().unstack(fill_value=0).iloc[::-1, ::-1]
@@ -336,7 +377,7 @@ diagonal. With another seed the same three clusters come out in another order.
 # %% [markdown]
 r"""
 How well do clusters and species line up? Let each cluster stand for its commonest species, and ask
-what share of all the flowers is then named rightly. This is the **purity**:
+what share of all $n$ flowers is then named rightly. This is the **purity**:
 
 $$\text{purity} = \frac{1}{n} \sum_{\text{clusters}} (\text{the largest count in that cluster}).$$
 
@@ -414,6 +455,27 @@ def column_totals(table):
     return table.max(axis=1).sum() / table.sum()
 
 
+@exercise.mistake(
+    "You divided by the number of clusters, which is what len(table) gives. Divide by the number "
+    "of flowers: the sum of all the counts."
+)
+def over_the_rows(table):
+    return table.max(axis=1).sum() / len(table)
+
+
+@exercise.mistake(
+    "You divided by the number of cells in the table. Divide by the number of flowers: the sum of "
+    "all the counts."
+)
+def over_the_cells(table):
+    return table.max(axis=1).sum() / table.size
+
+
+@exercise.mistake("This is a percentage. Return a share, from 0 to 1.")
+def percentage(table):
+    return 100 * purity(table)
+
+
 @exercise.also_correct
 def with_loops(table):
     rows = table.to_numpy().tolist()
@@ -427,7 +489,8 @@ another species than its own. In the example above, both clusters stand for the 
 none of its flowers is misplaced, and all 2 + 1 flowers of the second species are.
 
 Write `misplaced(table)`. It returns a Series, indexed by species, of how many flowers of each are
-misplaced. You may assume that no row has a tie for its largest count.
+misplaced, with 0 for a species that has none. You may assume that no row has a tie for its largest
+count.
 """
 
 
@@ -483,6 +546,19 @@ def rightly_placed(table):
     return table.where(table.eq(table.max(axis=1), axis=0), 0).sum(axis=0)
 
 
+@exercise.mistake(
+    "A species that no cluster stands for came out as NaN. None of its flowers is rightly placed, "
+    "so all of them count as misplaced."
+)
+def gap_for_a_species(table):
+    return table.sum() - table.max(axis=1).groupby(table.idxmax(axis=1)).sum()
+
+
+@exercise.mistake("This is the total over all the species. Return one count for each.")
+def grand_total(table):
+    return misplaced(table).sum()
+
+
 @exercise.also_correct
 def with_a_dictionary(table):
     stands_for = table.idxmax(axis=1)
@@ -491,7 +567,7 @@ def with_a_dictionary(table):
 
 # %%
 print(f"purity: {purity(raw_table):.3f}")
-misplaced(raw_table)
+misplaced(raw_table.copy())
 
 # %% [markdown]
 """
@@ -597,6 +673,14 @@ def not_divided(X):
     return X.var()
 
 
+@exercise.mistake(
+    "You divided by the variance of all the numbers thrown together. Divide by the sum of the "
+    "columns' variances, so that the shares add up to 1."
+)
+def over_the_pooled_variance(X):
+    return X.var() / X.to_numpy().var()
+
+
 @exercise.also_correct
 def with_numpy(X):
     variances = np.var(X.to_numpy(), axis=0)
@@ -604,11 +688,12 @@ def with_numpy(X):
 
 
 # %%
-variance_shares(X)
+pd.Series(variance_shares(X.copy()), index=X.columns)
 
 # %% [markdown]
 """
-One column has most of the say. Z-scores give every column the same variance, and so the same say.
+One column has most of the say. A **z-score** is a value minus its column's mean, divided by its
+column's standard deviation. Z-scores give every column the same variance, and so the same say.
 """
 
 # %% [markdown]
@@ -634,7 +719,7 @@ exercise = Exercise(
     points=(1, 2),
     compare=KMeansFit(),
     hints=[
-        "A z-score is a value minus its column's mean, divided by its column's standard deviation.",
+        "There are two steps: make a table of z-scores, then cluster it as you did the raw one.",
         "labkit.zscore returns a new table and leaves X as it was. Fit the model to the new one.",
     ],
 )
@@ -646,13 +731,14 @@ def scaled_case(X, k, note=""):
 
 exercise.visible(
     scaled_case(beds(np.random.default_rng(2), 2, 6), 2, "one column in much larger numbers"),
-    scaled_case(iris[COLUMNS], 3),
+    scaled_case(iris[COLUMNS], 3, "one start may not be enough: use 25"),
 )
 
 
 @exercise.hidden
 def _(rng):
-    return [scaled_case(beds(rng, 2, 15), 2), scaled_case(some_flowers(rng, 60)[COLUMNS], 2)]
+    yield scaled_case(beds(rng, 2, 15), 2)
+    yield scaled_case(settled(lambda: some_flowers(rng, 60)[COLUMNS], 2, labkit.zscore), 2)
 
 
 @exercise.mistake(
@@ -674,13 +760,34 @@ def three_whatever_k(X, k):
     return labkit.KMeans(3, random_state=0).fit(labkit.zscore(X)).labels_
 
 
+@exercise.mistake(
+    "You divided each column by its variance, which now favours the columns that vary least. "
+    "Divide by the standard deviation."
+)
+def over_the_variance(X, k):
+    return cluster_flowers((X - X.mean()) / X.var(), k)
+
+
+@exercise.mistake(
+    "You scaled each column by its range, which leaves the variances unequal. Z-scores divide by "
+    "the standard deviation."
+)
+def over_the_range(X, k):
+    return cluster_flowers((X - X.min()) / (X.max() - X.min()), k)
+
+
+@exercise.mistake("These are the z-scores. Now run K-means on them, and return its labels.")
+def scores_for_labels(X, k):
+    return labkit.zscore(X)
+
+
 @exercise.also_correct
 def with_standard_scaler(X, k):
     return cluster.KMeans(k, n_init=25).fit_predict(preprocessing.scale(X))
 
 
 # %%
-scaled_table = species_table(cluster_scaled(X, 3), iris["Species"])
+scaled_table = species_table(np.asarray(cluster_scaled(X.copy(), 3)), iris["Species"])
 print(f"purity: {purity(scaled_table):.3f}")
 scaled_table
 

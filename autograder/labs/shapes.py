@@ -18,6 +18,9 @@ By the end you will be able to:
 Replace each `raise NotImplementedError()` with your code, then run the check below it. Your
 functions will be graded on other data too, so work from their arguments. Cells that try a function
 out are not graded, and stop with an error until you have written it.
+
+Most worked examples have one column, and call each row by its value: "the rows 0, 2, 9" are the
+array `[[0], [2], [9]]`. Your functions must work for any number of columns.
 """
 
 # %%
@@ -151,6 +154,13 @@ def least_central(D):
     return medoid(-D)
 
 
+@exercise.mistake(
+    "You always get 0. Make one total for each row first, with axis=1, and then find the smallest."
+)
+def no_row_totals(D):
+    return D.argmin()
+
+
 @exercise.also_correct
 def with_min(D):
     return min(range(len(D)), key=lambda i: sum(D[i]))
@@ -171,7 +181,8 @@ K-medians keeps the two steps of K-means, and changes what each one measures:
 
 Write `median_step(X, centres)`, which does both once. Each argument is a two-dimensional array with
 one point per row, and may hold whole numbers. Return the new centres, in the same order. No row is
-equally near to two centres. Use NumPy, and SciPy's `cdist` if you like.
+equally near to two centres. Use NumPy, and if you like SciPy's `cdist`, which calls this distance
+`"cityblock"`.
 
 With the rows 0, 1, 8, 9, 50 and the centres 0 and 10, the clusters are 0, 1 and 8, 9, 50. The new
 centres are 0.5 and 9.
@@ -262,6 +273,14 @@ def empty_cluster(X, centres):
 )
 def no_axis(X, centres):
     return one_step(X, centres, middle=lambda rows, axis: np.median(rows))
+
+
+@exercise.mistake(
+    "You added up the differences and then took the absolute value, so they can cancel. Take "
+    "absolute values first."
+)
+def added_before_abs(X, centres):
+    return one_step(X, centres, metric=lambda row, centre: abs(np.sum(row - centre)))
 
 
 @exercise.also_correct
@@ -395,6 +414,32 @@ def sds_as_variances(x, weights, means, sds):
     return responsibilities(x, weights, means, np.sqrt(sds))
 
 
+@exercise.mistake("Your whole table adds up to 1. Divide each row by its own total: axis=1.")
+def table_adds_to_one(x, weights, means, sds):
+    claims = weighted_densities(x, weights, means, sds)
+    return claims / claims.sum()
+
+
+@exercise.mistake("Your table is on its side. Give each value a row, and each component a column.")
+def on_its_side(x, weights, means, sds):
+    return responsibilities(x, weights, means, sds).T
+
+
+@exercise.mistake(
+    "Your exponent is multiplied by σ squared, where it should be divided. Put brackets round the "
+    "whole of 2σ²."
+)
+def times_the_variance(x, weights, means, sds):
+    return responsibilities(x, weights / sds**2, means, 1 / sds)
+
+
+@exercise.mistake(
+    "You used σ squared where σ belongs. SciPy's norm takes the standard deviation as it is."
+)
+def variances_as_sds(x, weights, means, sds):
+    return responsibilities(x, weights, means, sds**2)
+
+
 @exercise.also_correct
 def with_scipy(x, weights, means, sds):
     claims = pd.DataFrame(weighted_densities(x, weights, means, sds))
@@ -517,6 +562,11 @@ def itself_twice(X, eps, min_samples):
     return core_points(X, eps, min_samples - 1)
 
 
+@exercise.mistake("These are the numbers of rows within reach. Compare each with min_samples.")
+def counts_for_flags(X, eps, min_samples):
+    return (between_all(X) <= eps).sum(axis=1)
+
+
 @exercise.also_correct
 def row_by_row(X, eps, min_samples):
     return [int(np.sum(((X - row) ** 2).sum(axis=1) <= eps**2) >= min_samples) for row in X]
@@ -636,6 +686,22 @@ def one_step_only(X, core, eps):
         if labels[i] < 0:
             labels[(between_all(X)[i] <= eps) & (labels < 0)] = labels.max() + 1
     return labels
+
+
+@exercise.mistake(
+    "You go through the rows once, in order, so a chain whose rows come out of order breaks into "
+    "pieces. Follow each cluster to its end before you start the next."
+)
+def one_pass(X, core, eps):
+    labels = np.full(len(X), -1)
+    for i in np.flatnonzero(core):
+        labels[between_all(X)[i] <= eps] = labels[i] if labels[i] >= 0 else labels.max() + 1
+    return labels
+
+
+@exercise.mistake("Your noise has the label 0, which is a cluster's number. Give it -1.")
+def noise_as_zero(X, core, eps):
+    return grow_clusters(X, core, eps) + 1
 
 
 @exercise.also_correct
@@ -825,6 +891,16 @@ def all_components(X, share):
     return scores_and_count(X, share)[0]
 
 
+@exercise.mistake("You scaled the columns first. That is often wise, but here only centre them.")
+def scaled_first(X, share):
+    return leading_scores(labkit.zscore(X), share)
+
+
+@exercise.mistake("You always keep two components. Let share decide how many.")
+def always_two(X, share):
+    return scores_and_count(X, share)[0][:, :2]
+
+
 @exercise.also_correct
 def with_scikit_learn(X, share):
     return decomposition.PCA(n_components=share).fit_transform(X)
@@ -840,8 +916,8 @@ def with_eigenvectors(X, share):
 penguins = labkit.load("penguins")
 measured = penguins.dropna(subset="body_mass_g")
 bodies = labkit.zscore(measured.loc[:, "bill_length_mm":"body_mass_g"]).to_numpy()
-bird_scores = np.asarray(leading_scores(bodies, 0.85))
-lane_scores = np.ravel(leading_scores(lanes, 0.85))
+bird_scores = np.asarray(leading_scores(bodies.copy(), 0.85))
+lane_scores = np.ravel(leading_scores(lanes.copy(), 0.85))
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(9, 3.4), layout="constrained")
 labkit.plots.clusters(bird_scores, measured["species"], ax=left)
@@ -1007,6 +1083,39 @@ def weights_ignored(table, i, weights):
 )
 def over_the_count(table, i, weights):
     return (differences(table, i) * pd.Series(weights)).mean(axis=1)
+
+
+@exercise.mistake(
+    "You skip a column when the other row's value is missing, but not when row i's is. Test both."
+)
+def own_gap_ignored(table, i, weights):
+    gaps = table.notna() & table.iloc[i].isna()
+    return weighted_mean(differences(table, i).mask(gaps, 1), weights)
+
+
+@exercise.mistake(
+    "Your categories score 1 when they are the same. This is a distance: the same is 0."
+)
+def likeness_for_difference(table, i, weights):
+    parts, kinds = differences(table, i), table.select_dtypes("category").columns
+    parts[kinds] = 1 - parts[kinds]
+    return weighted_mean(parts, weights)
+
+
+@exercise.mistake("Some of your differences are negative. Take absolute values.")
+def signed_differences(table, i, weights):
+    numbers = table.select_dtypes("number")
+    parts = differences(table, i)
+    parts[numbers.columns] *= np.sign(numbers - numbers.iloc[i])
+    return weighted_mean(parts, weights)
+
+
+@exercise.mistake(
+    "A missing number makes your whole distance NaN, since even NaN times 0 is NaN. Put 0 in its "
+    "place before you add, and leave its weight out."
+)
+def gap_spreads(table, i, weights):
+    return gower_from(table, i, weights).mask(table.select_dtypes("number").isna().any(axis=1))
 
 
 @exercise.also_correct

@@ -18,7 +18,10 @@ def as_array(value: Any) -> np.ndarray:
     try:
         array = np.asarray(value)
     except ValueError:
-        raise Mismatch("The result is made of pieces of different sizes.") from None
+        raise Mismatch(
+            "The result is made of pieces of different sizes. Is one of them a whole list or "
+            "column, where a single value belongs?"
+        ) from None
     if array.dtype.kind in "biuf":
         return array.astype(float)
     if array.dtype.kind in "mM":
@@ -37,7 +40,8 @@ def shaped_like(got: Any, expected: Any, match_rows: bool = True) -> tuple[np.nd
         got = _in_order(got, expected, match_rows)
     mine, theirs = as_array(got), as_array(expected)
     if mine.squeeze().shape != theirs.squeeze().shape:
-        raise Mismatch(f"Expected {_shape_words(theirs)}, but got {_shape_words(mine)}.")
+        turned = " Is it on its side?" if mine.shape == theirs.shape[::-1] else ""
+        raise Mismatch(f"Expected {_shape_words(theirs)}, but got {_shape_words(mine)}.{turned}")
     return mine.reshape(theirs.shape), theirs
 
 

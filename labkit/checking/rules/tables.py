@@ -30,7 +30,10 @@ class Close(Rule):
             return
         if mine.dtype == theirs.dtype == float:
             if np.isnan(mine[wrong]).any():
-                raise Mismatch("The result holds NaN. Look for 0 / 0 or the mean of no rows.")
+                raise Mismatch(
+                    "The result holds NaN. Look for 0 / 0, the mean of no rows, a missing value, "
+                    "or arithmetic between tables whose labels differ."
+                )
             if np.allclose(mine, theirs, rtol=5e-3, atol=0) and np.all(mine == mine.round(4)):
                 raise Mismatch("The result is close but not equal. If you rounded it, do not.")
         if wrong.size == 1:
