@@ -37,7 +37,8 @@ def mark(
 
     os.chdir(opened.root)  # where formgrader looks for nbgrader_config.py
     fixed = [f"--LabApp.default_url={page}", f"--ServerApp.root_dir={opened.root}", "--allow-root"]
-    main(argv=[*fixed, *options])
+    # A login on one of formgrader's pages would otherwise hold for that page's folder alone.
+    main(argv=[*fixed, "--IdentityProvider.cookie_options=path=/", *options])
 
 
 def feedback(labs: LabsWithWork = None, course: CourseOption = Path()) -> None:

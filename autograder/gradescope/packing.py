@@ -55,7 +55,7 @@ def _without_solutions(source: Path) -> bytes:
 
 def _software() -> dict[str, bytes]:
     """The same code as grades here, with the same versions of Python and the libraries."""
-    code = library() | contents(_HERE.parent, "autograder", left_out=("labs/",))
+    code = library(left_out=("book/",)) | contents(_HERE.parent, "autograder", left_out=("labs/",))
     files = {f"runtime/{name}": content for name, content in code.items()}
     for script in (_HERE / "scripts").iterdir():  # git for Windows may have changed the line ends
         files[script.name] = script.read_text(encoding="utf-8").encode()

@@ -16,9 +16,9 @@ def contents(folder: Path, top: str, left_out: tuple[str, ...] = ()) -> dict[str
     return {f"{top}/{name}": path.read_bytes() for name, path in kept.items()}
 
 
-def library() -> dict[str, bytes]:
+def library(left_out: tuple[str, ...] = ()) -> dict[str, bytes]:
     """Laid out as in a checkout. An installed wheel has the data and notebooks in the package."""
-    return contents(PACKAGE, "labkit", left_out=("data/", "notebooks/")) | contents(DATA, "data")
+    return contents(PACKAGE, "labkit", ("data/", "notebooks/", *left_out)) | contents(DATA, "data")
 
 
 def requirements(extra: str = "") -> dict[str, str]:

@@ -21,13 +21,8 @@ class MarkersView(Preprocessor):
             return nb, resources
         for key in _UNESCAPED:
             resources[key] = escape(resources[key] or "")
-        guides = self._guides(resources["assignment_id"])
-        cells = []
-        for cell in nb.cells:
-            cells.append(_as_text(cell))
-            if guide := guides.get(cell.metadata.get("nbgrader", {}).get("grade_id")):
-                cells.append(v4.new_raw_cell(guide, metadata={"raw_mimetype": "text/html"}))
-        nb.cells = cells
+        resources["guides"] = self._guides(resources["assignment_id"])
+        nb.cells = [_as_text(cell) for cell in nb.cells]
         nb.metadata.pop("widgets", None)
         return nb, resources
 

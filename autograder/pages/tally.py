@@ -44,6 +44,7 @@ class Group:
 
     item: Item
     message: str
+    name: str = ""  # of a known mistake; in a quiz, `part=answer`
     hidden: bool = False
     students: list[Standing] = field(default_factory=list)
 
@@ -100,8 +101,19 @@ class Tally:
         groups: dict[tuple[str, str], Group] = {}
         for item, row, attempt in self._attempts():
             for name, explanation in attempt.mistakes.items():
-                groups.setdefault((item.name, name), Group(item, explanation)).students.append(row)
+                group = groups.setdefault((item.name, name), Group(item, explanation, name))
+                group.students.append(row)
         return _largest_first(list(groups.values()))
+
+    def describe(self, mistake: Group) -> str:
+        """What was done, in Markdown. A quiz's explanations make sense only with the question."""
+        part, is_quiz, answer = mistake.name.partition("=")
+        if not is_quiz:
+            return f"`{mistake.name}`"
+        statement = self.lab.template.by_id[f"{mistake.item.name}-statement"].source
+        question, _, rest = statement.partition(f"**`{part}`.** ")[2].partition("\n\n")
+        option = rest.partition("\n\n")[0].partition(f'- `"{answer}"` ')[2].partition("\n")[0]
+        return f"{question.partition(' *(Checked only')[0]} **Answered:** {option or answer}"
 
     def unrecognised(self) -> list[Group]:
         """The other wrong answers, grouped by their output on the first test that they fail."""
@@ -113,7 +125,7 @@ class Tally:
             for hidden, verdict in (False, attempt.visible), (True, attempt.hidden):
                 if verdict.state == WRONG and not verdict.mistakes:
                     key = item.name, hidden, verdict.fingerprint
-                    group = groups.setdefault(key, Group(item, verdict.message, hidden))
+                    group = groups.setdefault(key, Group(item, verdict.message, hidden=hidden))
                     group.students.append(row)
                     break
         return _largest_first(list(groups.values()))

@@ -14,6 +14,7 @@ def configure(config: Config, course: Course) -> None:
     view = config.HTMLExporter
     view.template_name = "marking"
     view.extra_template_basedirs = [str(Path(pages.__file__).with_name("templates")), template_path]
+    view.extra_template_paths = [template_path]
     view.preprocessors = ["autograder.pages.marking.MarkersView"]
     view.filters = {"markdown2html": "autograder.pages.prose.markdown"}
     config.GenerateFeedback.exporter_class = "autograder.plugins.feedback.FeedbackPages"

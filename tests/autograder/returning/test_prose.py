@@ -1,0 +1,49 @@
+from random import Random
+
+import pytest
+from bs4 import BeautifulSoup
+
+from autograder.pages.prose import markdown, python, sentence
+
+PIECES = [
+    *"$ $$ ` ``` { } [ ] ( ) ! # * | \" ' < > & \\ \n".split(" "),
+    "\n\n",
+    "<script>alert(1)</script>",
+    "<img src=x onerror=alert(1)>",
+    "&lt;script&gt;",
+    r"$\text{<script>}$",
+    r"$\text{&lt;script&gt;}$",
+    r"$\href{javascript:alert(1)}{x}$",
+    r"$\style{position:fixed}{x}$",
+    r'$\color{red" onclick="alert(1)}{x}$',
+    r"\begin{align}<script>\end{align}",
+    "[x](javascript:alert(1))",
+    "![x](picture.png)",
+    "![x](data:image/svg+xml;base64,AAAA)",
+    "$$x$$ (purity)",
+]
+
+
+def parsed(markup):
+    return BeautifulSoup(markup, "html.parser")
+
+
+def test_no_text_becomes_a_script_a_request_or_an_id():
+    rng = Random(0)
+    for text in [*PIECES, *("".join(rng.choices(PIECES, k=8)) for _ in range(300))]:
+        for element in parsed(markdown(text) + sentence(text) + python(text)).find_all():
+            assert element.name not in ("script", "img"), text
+            assert not {"href", "src", "style", "id", "onclick"} & element.attrs.keys(), text
+
+
+def test_mathematics_is_typeset_and_prices_are_not():
+    page = parsed(markdown("If $a < b^2$\n\nFrom $5 to $6\n\n$$\\frac{1}{n}$$"))
+    assert [formula.text for formula in page("math")] == ["a<b2", "1n"]
+    assert page.msup and page.mfrac and "From $5 to $6" in page.text
+    aligned = parsed(markdown(r"$$\begin{aligned} a &= 1 \\ b &= 2 \end{aligned}$$"))
+    assert len(aligned("mtr")) == 2 and "&" not in aligned.text
+
+
+@pytest.mark.parametrize("tex", ["x^", r"\left( x", "{" * 2000, r"\def\a{\a\a}\a"])
+def test_broken_mathematics_is_shown_as_it_was_typed(tex):
+    assert parsed(markdown(f"${tex}$")).code.text == tex
