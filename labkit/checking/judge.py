@@ -45,6 +45,8 @@ def judge(record: Record, outcomes: list[Outcome]) -> Verdict:
         message = "Your function is not right on data that you have not seen."
     else:
         case, outcome, fault = min(faults, key=lambda failure: len(json.dumps(failure[0].args)))
+        if "value" in outcome and _ignores_its_input(record, outcomes):
+            fault += " Your result is the same for every input: use the function's arguments."
         message = f"{fault}\n\n{show_case(record, case, outcome)}"
     return Verdict(WRONG, message, mistakes, _fingerprint(outcomes))
 
@@ -56,6 +58,12 @@ def _handed_over(record: Record) -> Verdict:
         f"nothing. Write it with NumPy, pandas or plain Python.{allowed}"
     )
     return Verdict(WRONG, message, {"handed_to_a_library": message}, "delegated")
+
+
+def _ignores_its_input(record: Record, outcomes: list[Outcome]) -> bool:
+    constant = all(outcome == outcomes[0] for outcome in outcomes)
+    varied = any(case.expected != record.cases[0].expected for case in record.cases)
+    return constant and varied and outcomes[0]["value"] is not None
 
 
 def _fault(case: Case, outcome: Outcome) -> str:

@@ -151,6 +151,7 @@ def test_an_unknown_mistake_shows_the_smallest_case():
     message = failure("def purity(table): return 0.25")
     assert "Expected:  0.8" in message and "Got:       0.25" in message
     assert "table =" in message and "virginica" not in message
+    assert "same for every input" in " ".join(message.split())
 
 
 def test_an_error_is_short_and_leaves_out_our_code():
@@ -176,6 +177,11 @@ def test_warnings_and_stderr_cost_nothing(capsys):
 def test_a_quiz_never_shows_its_answer():
     message = failure("findings = {'astray': 3, 'loudest': 'b'}", "findings")
     assert "varies least" in message and "16" not in message
+
+
+def test_a_passed_quiz_points_out_blank_hidden_parts(capsys):
+    labkit.check("iris", "findings", {"astray": 16, "loudest": "C", "scaling": "?"})
+    assert "Part 'scaling' has no answer yet" in " ".join(capsys.readouterr().out.split())
 
 
 def test_hints_come_one_at_a_time(capsys):
