@@ -181,6 +181,11 @@ def equal_rows_dropped(X, phi):
     return gaussian_weights(X, phi) * (apart(X) > 0)
 
 
+@exercise.mistake("You squared the whole weight. Square the distance, inside the exponent.")
+def weight_squared(X, phi):
+    return not_squared(X, phi) ** 2
+
+
 @exercise.also_correct
 def gaussian_weights_with_loops(X, phi):
     rows = list(enumerate(X))
@@ -273,6 +278,24 @@ def between_rows(X, U, W, lam):
 )
 def fit_not_squared(X, U, W, lam):
     return 0.5 * np.linalg.norm(X - U, axis=1).sum() + objective(U, U, W, lam)
+
+
+@exercise.mistake("You left out lam. It multiplies the second term.")
+def no_lambda(X, U, W, lam):
+    return objective(X, U, W, 1)
+
+
+@exercise.mistake("You left out the weights. Multiply each pair's distance by W[i, j].")
+def objective_no_weights(X, U, W, lam):
+    return objective(X, U, np.ones(W.shape), lam)
+
+
+@exercise.mistake(
+    "The second term is half what it should be. The one half belongs to the first term only, if "
+    "you take each pair once."
+)
+def both_halved(X, U, W, lam):
+    return objective(X, U, W, lam / 2)
 
 
 @exercise.also_correct
@@ -384,6 +407,27 @@ def neighbour_graph_each_edge_twice(X, k):
     return choices(X, 1, k).astype(int) + choices(X, 1, k).T
 
 
+@exercise.mistake(
+    "Each row is joined to itself. Its k neighbours are right, but the diagonal must be 0."
+)
+def joined_to_itself(X, k):
+    return neighbour_graph(X, k) + np.eye(len(X))
+
+
+@exercise.mistake("Each row chooses only its k-th nearest. It should choose all of the k nearest.")
+def kth_only(X, k):
+    return choices(X, k, k) | choices(X, k, k).T
+
+
+@exercise.mistake(
+    "You read argsort's result as ranks. It holds row numbers, from the nearest row to the "
+    "furthest: use them as positions."
+)
+def order_for_ranks(X, k):
+    chosen = np.isin(apart(X).argsort(axis=1), range(1, k + 1))
+    return chosen | chosen.T
+
+
 @exercise.also_correct
 def neighbour_graph_with_loops(X, k):
     joined = [[False] * len(X) for _ in X]
@@ -401,8 +445,8 @@ def neighbour_graph_with_pandas(X, k):
 
 # %% [markdown]
 """
-Multiply your two tables, and you have the weights. (Cells like this one are not graded. They stop
-with an error until the functions that they use are written.)
+Multiply your two tables entry by entry, and you have the weights. (Cells like this one are not
+graded. They stop with an error until the functions that they use are written.)
 """
 
 # %%
@@ -518,6 +562,32 @@ def solve_pair_truncated(X, w, lam):
     return solve_pair(X, w, lam).astype(X.dtype)
 
 
+@exercise.mistake(
+    "You move by lam * w, or half the distance, times the whole arrow between the rows. Divide "
+    "the arrow by its length first."
+)
+def capped_arrow_not_scaled(X, w, lam):
+    return X + min(lam * w, apart(X)[0, 1] / 2) * (X[::-1] - X)
+
+
+@exercise.mistake(
+    "You fuse them only once lam * w is the whole distance, and before that they pass each other. "
+    "Both move, so half the distance is enough."
+)
+def fused_too_late(X, w, lam):
+    return (solve_pair if lam * w >= apart(X)[0, 1] else overshoot)(X, w, lam)
+
+
+@exercise.mistake("When they fuse you return one point. Return it twice, once for each row.")
+def one_centroid(X, w, lam):
+    return X.mean(axis=0) if lam * w >= apart(X)[0, 1] / 2 else solve_pair(X, w, lam)
+
+
+@exercise.mistake("Both centroids move the same way. The second must come back towards the first.")
+def same_direction(X, w, lam):
+    return X + solve_pair(X, w, lam)[0] - X[0]
+
+
 @exercise.also_correct
 def from_the_middle(X, w, lam):
     middle, half = X.mean(axis=0), distance.cdist(X, X)[0, 1] / 2
@@ -626,6 +696,13 @@ def shrink_truncated(V, amounts):
     return shrink(V, amounts).astype(V.dtype)
 
 
+@exercise.mistake(
+    "An arrow that is no longer than its amount is left as it was. It should become zero."
+)
+def short_arrows_kept(V, amounts):
+    return np.where(shrink(V, amounts).any(axis=1, keepdims=True), shrink(V, amounts), V)
+
+
 @exercise.also_correct
 def shrink_with_loops(V, amounts):
     rows = zip(V, np.hypot.reduce(V, axis=1), amounts, strict=True)
@@ -651,7 +728,8 @@ With more rows there is no formula, but there is a tug of war. Each edge $(i, j)
 $w_{ij} > 0$, carries a **pull** $p_{ij}$: an arrow that moves $u_i$ by $p_{ij}$ and $u_j$ by
 $-p_{ij}$. An edge pulls harder for as long as its ends are apart, up to its limit $\lambda w_{ij}$.
 
-Begin with every pull at zero and `U` equal to `X`. Then repeat:
+Begin with every pull at zero and `U` equal to `X`. `X` may hold whole numbers, so make `U` with
+`X.astype(float)`, a copy that can hold fractions. Then repeat, `rounds` times:
 
 1. **Pull harder.** For each edge, add $(u_j - u_i) / n$ to $p_{ij}$, where $n$ is the number of
    rows. (Dividing by $n$ keeps the centroids from swinging to and fro.)
@@ -660,8 +738,8 @@ Begin with every pull at zero and `U` equal to `X`. Then repeat:
 3. **Place the centroids.** Start again from `X`. For each edge, add $p_{ij}$ to row $i$ and
    subtract it from row $j$. The result is the new `U`.
 
-Follow it on the numbers 0, 3 and 9, with a weight of 1 on the edges $(0, 1)$ and $(1, 2)$, and
-$\lambda = 2$:
+Follow it on the numbers 0, 3 and 9, which are rows 0, 1 and 2 of a table of one column. The edges
+$(0, 1)$ and $(1, 2)$ have a weight of 1, and $\lambda = 2$:
 
 | After round | $p_{01}$ | $p_{12}$ | Centroids |
 |---|---|---|---|
@@ -748,25 +826,35 @@ def cut_back(pulls, limits):
     return pulls - shrink(pulls, limits)
 
 
-def tug(X, W, lam, limited=cut_back, repeats=True, afresh=True):
-    """The solver, with its steps 2 and 3 open to change."""
-    i, j = np.nonzero(np.triu(W))
-    pulls, U = np.zeros((len(i), X.shape[1])), X
-    for _ in range(300):
-        pulls = limited(pulls + (U[j] - U[i]) / len(X), lam * W[i, j])
-        U = (X if afresh else U).astype(float)
-        for rows in range(len(i)) if repeats else [slice(None)]:
-            U[i[rows]] += pulls[rows]
-            U[j[rows]] -= pulls[rows]
+def moved(U, i, j, pulls):
+    """`U`, changed in place by the pull of each edge in turn."""
+    for first, second, pull in zip(i, j, pulls, strict=True):
+        U[first] += pull
+        U[second] -= pull
     return U
 
 
-@exercise.mistake(
-    "This is the answer for twice the lambda: each edge pulls twice, as (i, j) and as (j, i). List "
-    "only the edges with i < j."
-)
+def placed_afresh(X, U, *edges):
+    return moved(X.astype(float), *edges)
+
+
+def harder(pulls, gaps, n):
+    return pulls + gaps / n
+
+
+def tug(X, W, lam, limited=cut_back, *, pulled=harder, edges=np.triu, place=placed_afresh):
+    """The solver, with each of its steps open to change."""
+    i, j = np.nonzero(edges(W))
+    pulls, U = np.zeros((len(i), X.shape[1])), X
+    for _ in range(300):
+        pulls = limited(pulled(pulls, U[j] - U[i], len(X)), lam * W[i, j])
+        U = place(X, U, i, j, pulls)
+    return U
+
+
+@exercise.mistake("Each edge pulls twice, as (i, j) and as (j, i). List only the edges with i < j.")
 def solve_each_edge_twice(X, W, lam):
-    return solve(X, W, 2 * lam)
+    return tug(X, W, lam, edges=np.asarray)
 
 
 @exercise.mistake(
@@ -774,7 +862,7 @@ def solve_each_edge_twice(X, W, lam):
     "copy of X."
 )
 def piled_up(X, W, lam):
-    return tug(X, W, lam, afresh=False)
+    return tug(X, W, lam, place=lambda X, U, *edges: moved(U.astype(float), *edges))
 
 
 @exercise.mistake(
@@ -798,7 +886,78 @@ def kept_the_excess(X, W, lam):
     "that is listed twice: loop over the edges, or use np.add.at."
 )
 def repeated_index(X, W, lam):
-    return tug(X, W, lam, repeats=False)
+    return tug(X, W, lam, place=lambda X, U, i, j, p: moved(X.astype(float), [i], [j], [p]))
+
+
+@exercise.mistake(
+    "A copy of X holds whole numbers if X does, and NumPy will not add fractions to it. Make U "
+    "with X.astype(float)."
+)
+def whole_numbers_refused(X, W, lam):
+    return tug(X, W, lam, place=lambda X, U, *edges: moved(X.copy(), *edges))
+
+
+@exercise.mistake(
+    "U = X gives X a second name, so moving the centroids moves the rows too. Make U with "
+    "X.astype(float), which copies."
+)
+def rows_moved(X, W, lam):
+    return tug(X, W, lam, place=lambda X, U, *edges: moved(X, *edges))
+
+
+@exercise.mistake(
+    "Your pulls start from zero in every round. Keep them from one round to the next, and add to "
+    "them."
+)
+def pulls_forgotten(X, W, lam):
+    return tug(X, W, lam, pulled=lambda pulls, gaps, n: gaps / n)
+
+
+@exercise.mistake(
+    "Your edges push the centroids apart. The pull grows by U[j] - U[i], and is added to row i "
+    "and subtracted from row j."
+)
+def pushed_apart(X, W, lam):
+    return tug(X, W, lam, pulled=lambda pulls, gaps, n: pulls - gaps / n)
+
+
+@exercise.mistake("Your centroids swing to and fro. In step 1, divide by the number of rows.")
+def steps_too_long(X, W, lam):
+    return tug(X, W, lam, pulled=lambda pulls, gaps, n: pulls + gaps)
+
+
+@exercise.mistake("Every edge has the same limit. The limit is lam times that edge's own weight.")
+def solve_no_weights(X, W, lam):
+    return solve(X, W > 0, lam)
+
+
+@exercise.mistake("These are the centroids after one round. Is `return` inside the loop?")
+def one_round(X, W, lam):
+    return solve(X, W, lam, 1)
+
+
+@exercise.mistake(
+    "Your pulls grow with the gaps between the rows of X, which never close. Use the gaps between "
+    "the centroids."
+)
+def gaps_between_rows(X, W, lam):
+    i, j = np.nonzero(np.triu(W))
+    fixed = X[j] - X[i]
+    return tug(X, W, lam, pulled=lambda pulls, gaps, n: pulls + fixed / n)
+
+
+@exercise.mistake(
+    "The centroids lose their fractions, because U holds whole numbers as X does. Make it with "
+    "X.astype(float)."
+)
+def solve_truncated(X, W, lam):
+    def place(X, U, *edges):
+        U = X.copy()
+        for i, j, pull in zip(*edges, strict=True):
+            U[i], U[j] = U[i] + pull, U[j] - pull
+        return U
+
+    return tug(X, W, lam, place=place)
 
 
 @exercise.also_correct
@@ -876,6 +1035,8 @@ exercise.visible(
         note="pairs that are close, but not all close enough",
     ),
     case(np.array([[0.0], [2.4], [0.8], [3.2], [9.0], [1.6]]), 1.0, note="a chain, out of order"),
+    case(np.array([[0.0], [3.0], [0.5]]), 0.5, note="two centroids exactly tol apart"),
+    case(np.array([[1.6], [0.0], [0.8], [2.4], [9.0]]), 1.0, note="a chain, begun midway"),
 )
 
 
@@ -887,6 +1048,7 @@ def _(rng):
         yield case(
             rng.permutation(cloud(rng, 1, p) + np.outer(steps.cumsum() * tol, direction)), tol
         )
+    yield case(rng.permutation([0, 1, 2, 3, 4, 5, 6, 7, 9, 10])[:, None] / 4, 0.25)
 
 
 @exercise.mistake(
@@ -929,6 +1091,30 @@ def one_row_relabelled(U, tol):
 )
 def rounded(U, tol):
     return np.unique(np.round(U / tol), axis=0, return_inverse=True)[1]
+
+
+@exercise.mistake("Centroids that are exactly tol apart are fused too. At most means <=.")
+def tol_left_out(U, tol):
+    return fused_clusters(U, np.nextafter(tol, 0))
+
+
+@exercise.mistake(
+    "You compare the coordinates with tol one by one. Compare the distance, which takes in all of "
+    "them."
+)
+def coordinate_by_coordinate(U, tol):
+    return np.linalg.matrix_power(np.abs(U[:, None] - U).max(axis=2) <= tol, len(U)).argmax(axis=1)
+
+
+@exercise.mistake(
+    "While you relabel a cluster, the label that you are looking for changes, and its later rows "
+    "are left behind. Save the old label before that loop."
+)
+def label_changes_midway(U, tol):
+    labels = np.arange(len(U))
+    for i, j in np.argwhere(np.triu(apart(U) <= tol)):
+        labels[: j + 1][labels[: j + 1] == labels[j]] = labels[i]
+    return labels
 
 
 @exercise.also_correct
@@ -1032,6 +1218,7 @@ quiz.number(
     wrong={
         24: "That would carry one centroid all the way. Both of them move.",
         3: "That is the distance that each must move. The pull is λ times the weight.",
+        1.5: "Each moves half the distance, and the pull is λ times the weight: solve for λ.",
         0.75: "A lighter edge needs a larger λ: divide by the weight.",
     },
 )

@@ -19,7 +19,8 @@ also meet data that you have not seen.
 
 **From scratch** means NumPy, pandas or plain Python: handing the work to labkit, SciPy or
 scikit-learn earns nothing. Loops earn full marks. Where an exercise builds on an earlier one, call
-your own function, or the working stand-in that the exercise names, so one slip never costs twice.
+your own function if it has passed. If not, call the working stand-in that the exercise names, so
+that one slip does not cost you twice.
 
 ## The NumPy you need
 
@@ -161,6 +162,23 @@ def squared_distances_truncated(X, centroids):
     return squared_distances(X, centroids).astype(X.dtype)
 
 
+@exercise.mistake(
+    "You use only the first two columns. A table may have any number: add over all of them."
+)
+def two_columns(X, centroids):
+    return squared_distances(X[:, :2], centroids[:, :2])
+
+
+@exercise.mistake("Only the first row of your table is filled in. Is `return` inside the loop?")
+def first_row_only(X, centroids):
+    return squared_distances(X, centroids) * (np.arange(len(X)) == 0)[:, None]
+
+
+@exercise.mistake("In Python, ^ is not a power. Square with ** 2.")
+def caret(X, centroids):
+    return ((X[:, None] - centroids) ^ 2).sum(axis=2)
+
+
 @exercise.also_correct
 def squared_distances_with_loops(X, centroids):
     return [[sum((a - b) ** 2 for a, b in zip(x, c, strict=True)) for c in centroids] for x in X]
@@ -176,7 +194,9 @@ def multiplied_out(X, centroids):
 The **assign** step holds the centroids still and sends each row to the nearest one.
 
 Write `assign(X, centroids)`. It returns an array with one whole number per row of `X`: the position
-of its nearest centroid, counting from 0. The checks hold no ties.
+of its nearest centroid, counting from 0. No row in the checks is equally near to two. If
+you collect the labels in a list, finish with `np.array`: `labels == 0` tests each entry of an
+array, but not of a list.
 
 With centroids $(0, 0)$ and $(4, 6)$, the rows $(1, 2)$, $(5, 5)$ and $(0, 1)$ get `[0, 1, 0]`.
 
@@ -213,12 +233,18 @@ exercise.visible(
         np.array([[3.0, 0.0], [2.0, 2.0], [-5.0, 1.0]]),
         note="the first row is a close call",
     ),
+    case(
+        np.array([[1, 0], [9, 4], [-9, 8], [-3, -6]]) * 100_000,
+        np.array([[0, 0], [6, 0], [-4, 3]]) * 100_000,
+        note="large numbers, as house prices are",
+    ),
 )
 
 
 @exercise.hidden
 def _(rng):
-    return [case(cloud(rng, n, p), cloud(rng, k, p)) for n, p, k in ((30, 4, 5), (20, 2, 3))]
+    yield case(cloud(rng, 30, 4), cloud(rng, 5, 4))
+    yield case(cloud(rng, 20, 2) * 1000, cloud(rng, 3, 2) * 1000)
 
 
 @exercise.mistake(
@@ -252,6 +278,35 @@ def manhattan(X, centroids):
     return np.abs(X[:, None] - centroids).sum(axis=2).argmin(axis=1)
 
 
+@exercise.mistake(
+    "This is one position in the whole table of distances. Find one for each row: give argmin an "
+    "axis."
+)
+def assign_no_axis(X, centroids):
+    return squared_distances(X, centroids).argmin()
+
+
+@exercise.mistake(
+    "Every row goes to the last centroid. When a centroid beats the smallest distance so far, "
+    "save that distance as well as the position."
+)
+def always_the_last(X, centroids):
+    return np.full(len(X), len(centroids) - 1)
+
+
+@exercise.mistake(
+    "The smallest distance so far is carried over from one row to the next. Set it back to np.inf "
+    "for each row."
+)
+def smallest_not_reset(X, centroids):
+    labels, smallest, nearest = [], np.inf, 0
+    for costs in squared_distances(X, centroids):
+        if costs.min() < smallest:
+            smallest, nearest = costs.min(), costs.argmin()
+        labels.append(nearest)
+    return labels
+
+
 @exercise.also_correct
 def assign_with_loops(X, centroids):
     return [min(range(len(centroids)), key=lambda k: np.linalg.norm(x - centroids[k])) for x in X]
@@ -267,8 +322,8 @@ def assign_with_the_stand_in(X, centroids):
 The **update** step holds the labels still and moves each centroid to the mean of its rows: the
 point with the smallest total squared distance to them.
 
-A centroid can lose all its rows, and no rows have no mean. Programs deal with that in several ways.
-Ours is the simplest: **a centroid without rows stays where it is.**
+A centroid can lose all its rows, and then there is no mean to move it to. Programs deal with that
+in several ways. Ours is the simplest: **a centroid without rows stays where it is.**
 
 Write `update(X, labels, centroids)`. `labels` is an array as from `assign`. Return a *new* array in
 the shape of `centroids`, whose row `k` is the new place of centroid `k`.
@@ -321,6 +376,12 @@ exercise.visible(
         np.array([[2.0, 0.0], [2.0, 4.0], [40.0, 50.0]]),
         note="the last cluster has no rows",
     ),
+    case(
+        np.array([[0.0, 0.0], [5.0, 1.0], [6.0, 4.0]]),
+        np.array([0, 1, 1]),
+        np.array([[1.0, 2.0], [4.0, 4.0]]),
+        note="cluster 0 has one row, which is all zeros",
+    ),
 )
 
 
@@ -331,6 +392,8 @@ def _(rng):
     )
     yield case(cloud(rng, 12, 2), some_labels(rng, 12, 3), cloud(rng, 4, 2))
     yield case(cloud(rng, 9, 4), some_labels(rng, 9, 2) + 1, cloud(rng, 3, 4))
+    labels = some_labels(rng, 7, 3)
+    yield case(cloud(rng, 7, 2) * labels[:, None], labels, cloud(rng, 3, 2))
 
 
 @exercise.mistake(
@@ -370,6 +433,24 @@ def empty_is_zero(X, labels, centroids):
     return update(X, labels, np.zeros(centroids.shape))
 
 
+@exercise.mistake(
+    "You count the clusters from the labels, which comes out too low when one has no rows, so the "
+    "last centroid never moves. Loop over all the centroids."
+)
+def counted_from_labels(X, labels, centroids):
+    reached = labels < len(set(labels))
+    return update(X[reached], labels[reached], centroids)
+
+
+@exercise.mistake(
+    "A cluster whose rows are all zeros is taken for empty: rows.any() asks whether any number is "
+    "not 0. Ask how many rows there are."
+)
+def zeros_taken_for_empty(X, labels, centroids):
+    seen = np.isin(labels, labels[X.any(axis=1)])
+    return update(X[seen], labels[seen], centroids)
+
+
 @exercise.also_correct
 def update_with_pandas(X, labels, centroids):
     return pd.DataFrame(X).groupby(labels).mean().combine_first(pd.DataFrame(centroids))
@@ -389,7 +470,7 @@ $$\text{WCSS} = \sum_{\text{clusters}} \; \sum_{\text{rows } x \text{ in it}}
 \lVert x - \text{the cluster's mean} \rVert^2.$$
 
 Write `wcss(X, labels)`, which returns that number. `labels` is an array that uses every whole
-number from 0 to $K - 1$.
+number from 0 to $K - 1$. Score the clusters as they are given, even if they are poor ones.
 
 If $(0, 0)$ and $(2, 4)$ form one cluster and $(9, 9)$ another, the means are $(1, 2)$ and $(9, 9)$,
 and the WCSS is $5 + 5 + 0 = 10$.
@@ -426,6 +507,11 @@ exercise.visible(
         np.array([1, 0, 1, 0, 1, 2]),
         note="three clusters of different sizes",
     ),
+    case(
+        np.array([[0, 0], [8, 2], [9, 1], [11, 2]]),
+        np.array([0, 0, 1, 1]),
+        note="a poor clustering: row 1 is nearer to the other cluster's mean",
+    ),
 )
 
 
@@ -436,8 +522,16 @@ def _(rng):
     yield case(cloud(rng, 5, 4), np.zeros(5, int))
 
 
+def means_of(X, labels):
+    return update(X, labels, np.zeros((labels.max() + 1, X.shape[1])))
+
+
 def residuals(X, labels):
-    return X - update(X, labels, np.zeros((labels.max() + 1, X.shape[1])))[labels]
+    return X - means_of(X, labels)[labels]
+
+
+def cluster_scores(X, labels):
+    return np.bincount(labels, (residuals(X, labels) ** 2).sum(axis=1))
 
 
 @exercise.mistake("You divided by the number of rows. The WCSS is a sum, not a mean.")
@@ -472,6 +566,48 @@ def wcss_no_axis(X, labels):
 )
 def overall_mean(X, labels):
     return wcss(X, 0 * labels)
+
+
+@exercise.mistake(
+    "The last cluster is left out: range(labels.max()) stops before the largest label."
+)
+def last_cluster_left_out(X, labels):
+    return cluster_scores(X, labels)[:-1].sum()
+
+
+@exercise.mistake(
+    "This is the score of the last cluster alone. Add each cluster's score to the total, with +=."
+)
+def last_cluster_only(X, labels):
+    return cluster_scores(X, labels)[-1]
+
+
+@exercise.mistake("This is the score of the first cluster alone. Is `return` inside the loop?")
+def first_cluster_only(X, labels):
+    return cluster_scores(X, labels)[0]
+
+
+@exercise.mistake(
+    "Each cluster is counted once for every row in it. Loop over the different labels, which "
+    "np.unique gives."
+)
+def once_per_row(X, labels):
+    return cluster_scores(X, labels)[labels].sum()
+
+
+@exercise.mistake(
+    "You measure each row to the nearest mean, which need not be that of its own cluster. Use the "
+    "row's label."
+)
+def nearest_mean(X, labels):
+    return squared_distances(X, means_of(X, labels)).min(axis=1).sum()
+
+
+@exercise.mistake(
+    "You add each row's squared distance to every mean. Only the mean of its own cluster counts."
+)
+def every_mean(X, labels):
+    return squared_distances(X, means_of(X, labels)).sum()
 
 
 @exercise.also_correct
@@ -521,7 +657,7 @@ falls in every round. If yours ever rises, one of your functions is wrong.
 # %% [markdown]
 """
 Repeating the two steps until nothing changes is **Lloyd's algorithm**. Here it is on the numbers 0,
-2, 3, 9 and 12, starting from centroids at 0 and 2:
+2, 3, 9 and 12 (a table of one column), starting from centroids at 0 and 2:
 
 | Round | Clusters after assign | Centroids after update |
 |---|---|---|
@@ -533,8 +669,11 @@ Write `lloyd(X, start)`. `start` is an array of $K$ centroids. Return the **fina
 array of the same shape. Give your loop a limit of 100 rounds, so that a slip cannot make it run for
 ever. No cluster becomes empty in the checks.
 
-*Stand-ins:* `labkit.kmeans.assign(X, centroids)` and `labkit.kmeans.update(X, labels)`. The second
-leaves out a cluster without rows, so compare arrays with `np.array_equal`, which takes any shapes.
+To ask whether two arrays are the same, use `np.array_equal(a, b)`. Writing `a == b` gives one
+answer for each entry, which `if` cannot use.
+
+*Stand-ins:* `labkit.kmeans.assign(X, centroids)` and `labkit.kmeans.update(X, labels)`. Unlike your
+`update`, the second takes no centroids, and leaves out a cluster without rows.
 """
 
 
@@ -615,9 +754,9 @@ def _(rng):
 
 
 @exercise.mistake(
-    "Your loop stops after one round. The usual cause is that the old and the new centroids are "
-    "one array under two names, and so always equal: keep a copy. Otherwise, check the test "
-    "that ends the loop."
+    "You get no further than round 1. Does each round assign to the latest centroids, and not to "
+    "start? And are the old and the new centroids one array under two names, and so always equal? "
+    "Keep a copy, and compare before you overwrite it."
 )
 def aliased(X, start):
     return rounds(X, start)[0]
@@ -650,6 +789,23 @@ def lloyd_truncated(X, start):
 @exercise.mistake("These are the final labels. Return the final centroids.")
 def labels_for_centroids(X, start):
     return assign(X, lloyd(X, start))
+
+
+@exercise.mistake(
+    "The centroids never move. Does each round hand its new centroids on to the next? And does "
+    "your assign return an array? With a list, labels == k picks no rows."
+)
+def never_moved(X, start):
+    return start
+
+
+@exercise.mistake(
+    "You stop once any number is unchanged, and return the centroids from before that round. Stop "
+    "only when np.array_equal finds them all unchanged."
+)
+def any_unchanged_before(X, start):
+    moved = update(X, assign(X, start), start)
+    return start if (moved == start).any() else any_unchanged_before(X, moved)
 
 
 @exercise.also_correct
@@ -734,7 +890,7 @@ def with_replacement(X, k, n_starts):
 
 @exercise.mistake(
     "You draw different row numbers, but two rows of a table can be equal. Drop the repeats "
-    "before you draw."
+    "before you draw, and take your rows from what is left, not from X."
 )
 def repeated_rows(X, k, n_starts):
     return [np.random.permutation(X)[:k] for _ in range(n_starts)]
@@ -742,13 +898,17 @@ def repeated_rows(X, k, n_starts):
 
 @exercise.mistake(
     "All your starts are the same, so restarting gains nothing. Draw inside the loop, and set any "
-    "seed once, before it."
+    "seed once, before it. If you shuffle one array again and again, copy each start: a slice "
+    "changes with its array."
 )
 def one_start_repeated(X, k, n_starts):
     return random_starts(X, k, 1) * n_starts
 
 
-@exercise.mistake("These are row numbers. Return the rows themselves.")
+@exercise.mistake(
+    "Your starts hold single numbers where they should hold rows. Return the rows, not their row "
+    "numbers. If you call np.unique, give it an axis, or it flattens the table."
+)
 def row_numbers(X, k, n_starts):
     return [np.random.choice(len(X), k, replace=False) for _ in range(n_starts)]
 
@@ -942,6 +1102,20 @@ def centroids_for_labels(X, starts):
     return min((lloyd(X, start) for start in starts), key=lambda end: wcss(X, assign(X, end)))
 
 
+@exercise.mistake("This is the lowest WCSS itself. Return the labels of the run that reached it.")
+def score_for_labels(X, starts):
+    return wcss(X, best_of(X, starts))
+
+
+@exercise.mistake(
+    "labkit.KMeans goes on past the point where Lloyd's algorithm stops, unless you pass "
+    "algorithm='lloyd'."
+)
+def past_lloyd(X, starts):
+    models = [labkit.KMeans(len(start), init=start).fit(X) for start in starts]
+    return min(models, key=lambda model: model.inertia_).labels_
+
+
 @exercise.also_correct
 def best_of_with_the_stand_ins(X, starts):
     models = [labkit.KMeans(len(start), init=start, algorithm="lloyd") for start in starts]
@@ -977,7 +1151,7 @@ A pair is two *different* rows. Take `a = [0, 0, 0, 1]` and `b = [1, 1, 0, 0]`:
 One pair is together in both, and four in at least one, so the index is 0.25.
 
 Write `jaccard(a, b)` for two arrays of labels, which may be numbers or text. You may assume that
-some pair is together.
+some pair is together. Do not round the result.
 """
 
 
@@ -1008,6 +1182,7 @@ exercise.visible(
     case(np.array([0, 0, 0, 1]), np.array([1, 1, 0, 0])),
     case(np.array([0, 0, 1, 1, 2]), np.array([2, 2, 0, 0, 1]), note="the same clusters, renamed"),
     case(np.array([0, 1, 2, 0, 1, 2, 0]), np.array(list("xyyxyxx")), note="text labels"),
+    case(np.array([0, 1, 0, 1, 1, 1]), np.array([0, 0, 0, 1, 1, 1])),
 )
 
 
@@ -1063,6 +1238,33 @@ def rand_index(a, b):
     return np.equal(*together(a, b)).mean()
 
 
+@exercise.mistake(
+    "Below the line you count the pairs that are together in just one clustering. At least one "
+    "includes both: use a second if, not elif."
+)
+def in_just_one(a, b):
+    in_a, in_b = together(a, b)
+    return int((in_a & in_b).sum()) / int((in_a ^ in_b).sum())
+
+
+@exercise.mistake(
+    "Below the line you add the pairs of a to the pairs of b, so those in both count twice. Count "
+    "each pair once."
+)
+def shared_pairs_twice(a, b):
+    in_a, in_b = together(a, b)
+    return (in_a & in_b).sum() / (in_a.sum() + in_b.sum())
+
+
+@exercise.mistake(
+    "Above the line you count the pairs on which a and b agree, even by keeping them apart. Count "
+    "only those that are together in both."
+)
+def apart_in_both(a, b):
+    in_a, in_b = together(a, b)
+    return (in_a == in_b).sum() / (in_a | in_b).sum()
+
+
 @exercise.also_correct
 def with_sets_of_pairs(a, b):
     pairs = list(combinations(range(len(a)), 2))
@@ -1096,12 +1298,13 @@ quiz = Quiz(
 )
 quiz.number(
     "rectangle",
-    "The rows are (0, 0), (0, 2), (6, 0) and (6, 2). Lloyd's algorithm starts from the first two. "
-    "What is the WCSS when it stops?",
+    "The rows are (0, 0), (0, 2), (6, 0) and (6, 2). Lloyd's algorithm starts with centroids at "
+    "the first two. What is the WCSS when it stops?",
     right=36,
     wrong={
         4: "That is the best clustering, but can the steps get there? Follow them from this start.",
         72: "That is measured from the starting centroids. Update them first.",
+        18: "That is the total for one cluster. Add the other's.",
         12: "That is the sum of the distances. Square each one.",
         9: "That is the mean over the rows. The WCSS is their sum.",
     },

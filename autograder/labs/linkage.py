@@ -153,6 +153,18 @@ def pair_distances_wrong_axis(A, B):
     return np.linalg.norm(A[:, None] - B, axis=1)
 
 
+@exercise.mistake(
+    "You use only the first two columns. A table may have any number: add over all of them."
+)
+def two_columns(A, B):
+    return pair_distances(A[:, :2], B[:, :2])
+
+
+@exercise.mistake("Only the first row of your table is filled in. Is `return` inside the loop?")
+def first_row_only(A, B):
+    return pair_distances(A, B) * (np.arange(len(A)) == 0)[:, None]
+
+
 @exercise.also_correct
 def pair_distances_with_loops(A, B):
     return [[sum((a - b) ** 2) ** 0.5 for b in B] for a in A]
@@ -253,6 +265,23 @@ def pairs_within(A, B, method):
     return BY_PAIRS[method]([np.linalg.norm(a - b) for a, b in combinations([*A, *B], 2)])
 
 
+@exercise.mistake(
+    "For average linkage you went halfway between the closest and the furthest pair. Take the "
+    "mean over all the pairs."
+)
+def halfway(A, B, method):
+    lines = pair_distances(A, B)
+    return BY_PAIRS[method]([lines.min(), lines.max()])
+
+
+@exercise.mistake(
+    "For average linkage you divided by the size of A: len of a table counts its rows. Divide by "
+    "the number of pairs."
+)
+def divided_by_one_size(A, B, method):
+    return cluster_distance(A, B, method) * (len(B) if method == "average" else 1)
+
+
 @exercise.also_correct
 def cluster_distance_with_loops(A, B, method):
     lengths = sorted(np.linalg.norm(a - b) for a in A for b in B)
@@ -272,7 +301,8 @@ def cluster_distance_with_the_stand_in(A, B, method):
 Euclidean distance between those two points. In the figure they are $(0, 4)$ and $(6, 4)$, which are
 6 apart, although the average line has length 8.
 
-Write `centroid_distance(A, B)`, which returns that one number. You may call `cdist` here too.
+Write `centroid_distance(A, B)`, which returns that one number. You may call `cdist` here too, but
+it takes two tables, as `pair_distances` does: `[point]` is a table of one row.
 """
 
 
@@ -330,6 +360,14 @@ def no_axis(A, B):
 @exercise.mistake("You took the mean of each row. Take the mean of each column: check the axis.")
 def centroid_distance_wrong_axis(A, B):
     return np.linalg.norm(A.mean(axis=1) - B.mean(axis=1))
+
+
+@exercise.mistake(
+    "cdist takes two tables, and a mean is a single point. Put each mean in a list, to make a "
+    "table of one row."
+)
+def points_for_tables(A, B):
+    return distance.cdist(A.mean(axis=0), B.mean(axis=0))
 
 
 @exercise.also_correct
@@ -399,6 +437,7 @@ def _(rng):
     for method in *BY_PAIRS, "average":
         sizes = rng.choice(np.arange(1, 9), 2, replace=False)
         yield case(*rng.uniform(1, 9, (2, 6)).round(2), *sizes, method)
+    yield case(*rng.integers(1, 30, (2, 6)), 2, 5, "average")
 
 
 @exercise.mistake(
@@ -432,6 +471,24 @@ def one_number(from_a, from_b, size_a, size_b, method):
     return merged if method == "average" else BY_PAIRS[method](merged)
 
 
+@exercise.mistake(
+    "The distances lost their fractions. An array made like from_a holds whole numbers if from_a "
+    "does: make it an array of floats."
+)
+def merged_distances_truncated(from_a, from_b, size_a, size_b, method):
+    return merged_distances(from_a, from_b, size_a, size_b, method).astype(from_a.dtype)
+
+
+@exercise.mistake(
+    "Python's min and max cannot compare two arrays place by place. Loop over the places, or look "
+    "up np.minimum and np.maximum."
+)
+def python_min(from_a, from_b, size_a, size_b, method):
+    if method == "average":
+        return merged_distances(from_a, from_b, size_a, size_b, method)
+    return (min if method == "single" else max)(from_a, from_b)
+
+
 @exercise.also_correct
 def merged_distances_with_loops(from_a, from_b, size_a, size_b, method):
     pairs = zip(from_a, from_b, strict=True)
@@ -448,12 +505,12 @@ def merged_distances_with_loops(from_a, from_b, size_a, size_b, method):
 labkit and SciPy store a tree as a **linkage matrix**, with one row per merge, in the order in which
 the merges happen. The $n$ rows of the data are clusters 0 to $n - 1$. The first merge makes cluster
 $n$, the next makes $n + 1$, and so on: no number is used again. Here is single linkage on the
-numbers 0, 1, 5 and 7:
+numbers 10, 11, 15 and 17, which are clusters 0, 1, 2 and 3:
 
 | One cluster | The other | Height | Size | *which makes* |
 |---|---|---|---|---|
-| 0 | 1 | 1 | 2 | *cluster 4: {0, 1}* |
-| 2 | 3 | 2 | 2 | *cluster 5: {5, 7}* |
+| 0 | 1 | 1 | 2 | *cluster 4: {10, 11}* |
+| 2 | 3 | 2 | 2 | *cluster 5: {15, 17}* |
 | 4 | 5 | 4 | 4 | *cluster 6: all four* |
 
 The height is the distance between the two clusters merged, and the size counts the rows in the new
@@ -461,8 +518,9 @@ one. Either of the two may be named first.
 
 Write `build_tree(X, between)`, which returns that matrix: $n - 1$ rows and 4 columns. `between` is
 a *function*: `between(A, B)` gives the distance between two clusters, from the arrays of their
-rows. So one loop serves every linkage. Measure afresh in each round: the tables here are small, and
-hold no ties.
+rows. So one loop serves every linkage. Both must be tables, even for a cluster of one row: `X[[3]]`
+is a table, and `X[3]` is not. Measure afresh in each round: the tables here are small, and hold no
+ties.
 
 The check uses a fifth linkage, Ward's, which is written for you. It asks how much a merge would
 raise the WCSS. Leave it as it is, and call only `between` in your own code.
@@ -508,7 +566,7 @@ exercise = Exercise(
         "len(X) plus the number of merges made before this one.",
     ],
 )
-numbers = np.array([[0], [1], [5], [7]])
+numbers = np.array([[10], [11], [15], [17]])
 example = build_tree(numbers, lambda A, B: cluster_distance(A, B, "single"))
 assert example.tolist() == [[0, 1, 1, 2], [2, 3, 2, 2], [4, 5, 4, 4]]
 exercise.visible(
@@ -567,6 +625,29 @@ def build_tree_one_merge_short(X):
     return build_tree(X)[:-1]
 
 
+@exercise.mistake(
+    "Every size is 2. The size counts the rows in the new cluster, not the clusters that were "
+    "merged."
+)
+def size_always_two(X):
+    return build_tree(X) * [1, 1, 1, 0] + [0, 0, 0, 2]
+
+
+@exercise.mistake(
+    "Your sizes count numbers, not rows: an array's size is its rows times its columns. Use len."
+)
+def size_counts_numbers(X):
+    return build_tree(X) * [1, 1, 1, X.shape[1]]
+
+
+@exercise.mistake(
+    "You hand between a single row as a flat array, which it reads as several rows of one number. "
+    "Hand it a table: X[[i]], not X[i]."
+)
+def flat_rows(X):
+    return build_tree(X, lambda *pair: ward(*(A[0] if len(A) == 1 else A for A in pair)))
+
+
 @exercise.also_correct
 def with_lists_in_another_order(X):
     clusters, merges = [(i, X[i : i + 1]) for i in range(len(X))], []
@@ -606,6 +687,8 @@ for ax, name in zip(axes.flat, trees, strict=True):
 
 # %% [markdown]
 """
+If your four trees are all alike, your loop calls `ward` where it should call `between`.
+
 The colours show three clusters, and all four panels share one scale of height. Compare how tall the
 trees are, and the sizes of their clusters. Then find Connecticut and Hawaii in the centroid tree:
 the bar that takes them in hangs *below* the bar that joins them. You will come back to that.
@@ -670,7 +753,7 @@ def cut_tree(Z, k):
     labels = np.arange(n)
     for step in range(n - k):
         labels[np.isin(labels, Z[step, :2])] = n + step
-    return labels
+    return pd.factorize(labels)[0]  # renamed 0, 1, 2...
     ### END SOLUTION
 
 
@@ -752,6 +835,25 @@ def old_label_kept(Z, k):
     for a, b in Z[: len(labels) - k, :2]:
         labels[labels == b] = a
     return labels
+
+
+@exercise.mistake("Your labels come cluster by cluster. Put each one at the position of its row.")
+def in_cluster_order(Z, k):
+    clusters = {row: [row] for row in range(len(Z) + 1)}
+    for number, (a, b) in enumerate(Z[: len(clusters) - k, :2], len(clusters)):
+        clusters[number] = clusters.pop(a) + clusters.pop(b)
+    return [number for number, rows in clusters.items() for _ in rows]
+
+
+@exercise.mistake(
+    "The numbers in Z are floats, and a float cannot be a position in a list. Turn each cluster "
+    "number into an int."
+)
+def float_positions(Z, k):
+    clusters = [[row] for row in range(len(Z) + 1)]
+    for a, b in Z[: len(clusters) - k, :2]:
+        clusters.append(clusters[a] + clusters[b])
+    return cut_tree(Z, k)
 
 
 @exercise.also_correct
@@ -862,6 +964,14 @@ def equal_heights(pair):
 )
 def straight_up(pair):
     return pair.mean(axis=0) + [0, 0.9 * np.linalg.norm(pair[1] - pair[0])]
+
+
+@exercise.mistake(
+    "Your sideways arrow is (y, x), which is a mirror image. A turn through a right angle needs a "
+    "minus sign: (-y, x)."
+)
+def mirrored(pair):
+    return pair.mean(axis=0) + 0.9 * (pair[1] - pair[0])[::-1]
 
 
 @exercise.also_correct
@@ -988,6 +1098,14 @@ def method_left_out(D, method):
     return hierarchy.linkage(distance.squareform(D))
 
 
+@exercise.mistake(
+    "SciPy's linkage has no metric called precomputed. Give it the distances in condensed form, "
+    "as its help describes."
+)
+def precomputed_in_scipy(D, method):
+    return hierarchy.linkage(D, method, metric="precomputed")
+
+
 @exercise.also_correct
 def with_scipy(D, method):
     return hierarchy.linkage(distance.squareform(D), method)
@@ -1016,12 +1134,14 @@ quiz = Quiz(
 )
 falls = np.diff(labkit.linkage(all_states, "centroid")[:, 2]) < 0
 assert (falls.sum(), (~falls).sum()) == (5, 43)
+in_sixteen = int((np.diff(trees["centroid"][:, 2]) < 0).sum())
 quiz.number(
     "inversions",
     "How many inversions has the centroid tree of all 50 states, in `all_states`?",
     right=5,
     wrong={
         43: "That many merges are higher than the one before. Count those that are lower.",
+        in_sixteen: "The tree of the first 16 states has that many. Use all_states.",
         0: "Check that the linkage is centroid, and that you did not sort the heights.",
     },
 )
@@ -1106,7 +1226,7 @@ Exercise 4, and remembering near neighbours, labkit brings that down to about a 
 - The mean of the distances is not the distance between the means.
 - A linkage matrix is a list of merges, and a cut replays the first of them.
 - Centroid linkage can invert, so cut by the number of clusters.
-- A library cannot tell a table of distances from data. You must say which it is.
+- A table of distances can pass for data. You must tell a library which it is.
 
 Before you hand in, choose **Kernel > Restart Kernel and Run All Cells**, look over the checks, and
 save. Then go on to chapter 7, where clusters merge because one objective tells them to.

@@ -20,7 +20,10 @@ def _codes(labels: np.ndarray) -> np.ndarray:
 
 def _require_count(mine: np.ndarray, theirs: np.ndarray) -> None:
     if mine.max() != theirs.max():
-        raise Mismatch(f"Expected {theirs.max() + 1} clusters, but got {mine.max() + 1}.")
+        count = theirs.max() + 1
+        raise Mismatch(
+            f"Expected {count} cluster{'s' * int(count != 1)}, but got {mine.max() + 1}."
+        )
 
 
 @dataclass
@@ -30,7 +33,10 @@ class Partition(Rule):
     noise: int | None = None
 
     def require(self, got: Any, expected: Any, data: Any) -> None:
-        mine, theirs = (labels.ravel() for labels in shaped_like(got, expected))
+        try:
+            mine, theirs = (labels.ravel() for labels in shaped_like(got, expected))
+        except Mismatch as mismatch:
+            raise Mismatch(f"{mismatch} Return one label for each row.") from None
         if self.noise is not None and np.any((mine == self.noise) != (theirs == self.noise)):
             raise Mismatch(f"Other rows than expected are marked as noise ({self.noise}).")
         mine, theirs = _codes(mine), _codes(theirs)
@@ -87,6 +93,10 @@ class DistinctRows(Rule):
     """
 
     def require(self, got: Any, expected: Any, data: Any) -> None:
+        if isinstance(got, list) and len({np.shape(start) for start in got}) > 1:
+            raise Mismatch(
+                "Your starts differ in size. Dropping repeated rows after a draw leaves too few."
+            )
         mine, _ = shaped_like(as_array(got), as_array(expected))
         if fault := _start_fault(mine, data):
             raise Mismatch(fault)
@@ -177,7 +187,11 @@ def _merges(Z: np.ndarray) -> dict[frozenset[int], list[float]]:
     clusters = {float(row): frozenset([row]) for row in range(n)}
     merges = {}
     for step, (left, right, *rest) in enumerate(Z.tolist()):
-        if left == right or left not in clusters or right not in clusters:
+        if left == right:
+            raise Mismatch(
+                f"Merge {step} joins cluster {left:g} to itself. Compare only different clusters."
+            )
+        if left not in clusters or right not in clusters:
             raise Mismatch(
                 f"Merge {step} joins clusters {left:g} and {right:g}, which are not two of those "
                 f"left. The cluster that merge i forms gets the number {n} + i."
