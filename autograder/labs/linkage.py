@@ -522,8 +522,9 @@ rows. So one loop serves every linkage. Both must be tables, even for a cluster 
 is a table, and `X[3]` is not. Measure afresh in each round: the tables here are small, and hold no
 ties.
 
-The check uses a fifth linkage, Ward's, which is written for you. It asks how much a merge would
-raise the WCSS. Leave it as it is, and call only `between` in your own code.
+The check uses two more linkages, which are written for you: Ward's, which asks how much a merge
+would raise the WCSS, and a made-up relative of it. Keep the lines that are given, and call only
+`between` in your own code.
 """
 
 
@@ -534,8 +535,15 @@ def ward(A, B):
     return np.sqrt(2 * max(merged - a - b, 0))
 
 
+def ward_per_row(A, B):
+    """Ward's distance, shared among the rows. Its merges do not always get higher."""
+    return ward(A, B) / (len(A) + len(B))
+
+
 def build_tree(X, between=ward):
     """The linkage matrix from always merging the two clusters that `between` finds closest."""
+    if between == "ward_per_row":  # the check asks for this linkage by its name
+        between = ward_per_row
     ### BEGIN SOLUTION
     members = {i: [i] for i in range(len(X))}
     merges = []
@@ -572,12 +580,14 @@ assert example.tolist() == [[0, 1, 1, 2], [2, 3, 2, 2], [4, 5, 4, 4]]
 exercise.visible(
     case(np.array([[0], [1], [5]]), note="Ward's linkage on three numbers"),
     case(np.array([[9, 9], [0, 0], [4, 1], [0, 1], [9, 7], [1, 4]]), note="Ward's linkage"),
+    case(np.array([[0, 0], [10, 0], [5, 9], [70, 3]]), "ward_per_row", note="another linkage"),
 )
 
 
 @exercise.hidden
 def _(rng):
-    return [case(cloud(rng, n, p)) for n, p in ((7, 3), (5, 1), (2, 2))]
+    yield from (case(cloud(rng, n, p)) for n, p in ((7, 3), (5, 1), (2, 2)))
+    yield case(cloud(rng, 9, 3), "ward_per_row")
 
 
 def renumbered(Z, name):
@@ -594,69 +604,94 @@ def renumbered(Z, name):
     "You wrote down positions in the list of clusters that are left, and those shift after every "
     "merge. Keep each cluster's own number with it."
 )
-def positions_for_numbers(X):
-    return renumbered(build_tree(X), lambda cluster, lowest: list(lowest).index(cluster))
+def positions_for_numbers(X, between=ward):
+    return renumbered(build_tree(X, between), lambda cluster, lowest: list(lowest).index(cluster))
 
 
 @exercise.mistake(
     "A merged cluster keeps the number of one of its parts. Give it a new one: n for the first "
     "merge, n + 1 for the next."
 )
-def number_kept(X):
-    return renumbered(build_tree(X), lambda cluster, lowest: lowest[cluster])
+def number_kept(X, between=ward):
+    return renumbered(build_tree(X, between), lambda cluster, lowest: lowest[cluster])
 
 
 @exercise.mistake(
     "Your new clusters are numbered from n + 1. The rows take 0 to n - 1, so the first is n."
 )
-def numbered_one_too_high(X):
-    return renumbered(build_tree(X), lambda cluster, lowest: cluster + (cluster >= len(X)))
+def numbered_one_too_high(X, between=ward):
+    return renumbered(build_tree(X, between), lambda cluster, lowest: cluster + (cluster >= len(X)))
 
 
 @exercise.mistake(
     "The heights lost their fractions, because the matrix holds whole numbers. Make it of floats."
 )
-def build_tree_truncated(X):
-    return build_tree(X).astype(int)
+def build_tree_truncated(X, between=ward):
+    return build_tree(X, between).astype(int)
 
 
 @exercise.mistake("The last merge is missing. Go on until one cluster is left: n - 1 merges.")
-def build_tree_one_merge_short(X):
-    return build_tree(X)[:-1]
+def build_tree_one_merge_short(X, between=ward):
+    return build_tree(X, between)[:-1]
+
+
+@exercise.mistake(
+    "You always use Ward's linkage. Call between, so that the loop serves any linkage."
+)
+def always_ward(X, between=ward):
+    return build_tree(X)
+
+
+@exercise.mistake(
+    "The check names one of its linkages in text. Put back the two given lines at the top of "
+    "build_tree: if between == 'ward_per_row', set between = ward_per_row."
+)
+def given_lines_removed(X, between=ward):
+    return build_tree(X, lambda A, B: between(A, B))
+
+
+@exercise.mistake(
+    "You sorted the merges by height. Keep the order in which they happen, even where one is "
+    "lower than the last."
+)
+def sorted_by_height(X, between=ward):
+    return sorted(build_tree(X, between), key=lambda merge: merge[2])
 
 
 @exercise.mistake(
     "Every size is 2. The size counts the rows in the new cluster, not the clusters that were "
     "merged."
 )
-def size_always_two(X):
-    return build_tree(X) * [1, 1, 1, 0] + [0, 0, 0, 2]
+def size_always_two(X, between=ward):
+    return build_tree(X, between) * [1, 1, 1, 0] + [0, 0, 0, 2]
 
 
 @exercise.mistake(
     "Your sizes count numbers, not rows: an array's size is its rows times its columns. Use len."
 )
-def size_counts_numbers(X):
-    return build_tree(X) * [1, 1, 1, X.shape[1]]
+def size_counts_numbers(X, between=ward):
+    return build_tree(X, between) * [1, 1, 1, X.shape[1]]
 
 
 @exercise.mistake(
     "You hand between a single row as a flat array, which it reads as several rows of one number. "
     "Hand it a table: X[[i]], not X[i]."
 )
-def flat_rows(X):
-    return build_tree(X, lambda *pair: ward(*(A[0] if len(A) == 1 else A for A in pair)))
+def flat_rows(X, between=ward):
+    measure = ward_per_row if between == "ward_per_row" else between
+    return build_tree(X, lambda *pair: measure(*(A[0] if len(A) == 1 else A for A in pair)))
 
 
 @exercise.also_correct
-def with_lists_in_another_order(X):
+def with_lists_in_another_order(X, between=ward):
+    between = ward_per_row if between == "ward_per_row" else between
     clusters, merges = [(i, X[i : i + 1]) for i in range(len(X))], []
     for number in range(len(X), 2 * len(X) - 1):
         pairs = combinations(range(len(clusters)), 2)
-        i, j = min(pairs, key=lambda pair: ward(*(clusters[at][1] for at in pair)))
+        i, j = min(pairs, key=lambda pair: between(*(clusters[at][1] for at in pair)))
         (b, B), (a, A) = clusters.pop(j), clusters.pop(i)
         clusters.insert(0, (number, np.vstack([A, B])))
-        merges.append((b, a, ward(A, B), len(A) + len(B)))
+        merges.append((b, a, between(A, B), len(A) + len(B)))
     return pd.DataFrame(merges, columns=["one", "other", "height", "size"])
 
 
@@ -687,8 +722,6 @@ for ax, name in zip(axes.flat, trees, strict=True):
 
 # %% [markdown]
 """
-If your four trees are all alike, your loop calls `ward` where it should call `between`.
-
 The colours show three clusters, and all four panels share one scale of height. Compare how tall the
 trees are, and the sizes of their clusters. Then find Connecticut and Hawaii in the centroid tree:
 the bar that takes them in hangs *below* the bar that joins them. You will come back to that.

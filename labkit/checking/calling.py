@@ -1,5 +1,6 @@
 """Call an answer on each case and report what came of it, as plain values. Nothing is judged."""
 
+import json
 import linecache
 import random
 import sys
@@ -52,11 +53,14 @@ def _call(answer: Any, args: list[Plain], question: Question) -> Outcome:
             f"`{question.name}` should be a function, but it is a {type(answer).__name__}. "
             "Did a later line reuse its name?"
         )
-    if not question.from_scratch:
-        return {"value": to_plain(answer(*from_plain(args)))}
-    watch = Watch(question.allow)
-    result = watch.call(answer, from_plain(args))
-    return {"delegated": watch.used} if watch.used else {"value": to_plain(result)}
+    arguments = from_plain(args)
+    watch = Watch(question.allow) if question.from_scratch else None
+    result = watch.call(answer, arguments) if watch else answer(*arguments)
+    if watch and watch.used:
+        return {"delegated": watch.used}
+    if question.notice_changes and json.dumps(to_plain(arguments)) != json.dumps(args):
+        return {"value": to_plain(result), "changed": True}
+    return {"value": to_plain(result)}
 
 
 def _describe(error: BaseException) -> Outcome:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from labkit.checking.records import Case, Outcome, Record
+from labkit.checking.rules import Rule
 from labkit.checking.values import Plain, from_plain
 
 _MAX_LINES, _MAX_CHARACTERS, _INDENT = 14, 1200, 11
@@ -22,7 +23,8 @@ def show_case(record: Record, case: Case, outcome: Outcome) -> str:
         got = f"{outcome['error']}: {outcome.get('message', '')}{line}"
     else:
         got = str(outcome["blank"])
-    rows = {"Case:": case.note, "Input:": inputs, "Expected:": _show(case.expected), "Got:": got}
+    expected = _show(case.expected) if Rule.named(case.rule).shows_expected else ""
+    rows = {"Case:": case.note, "Input:": inputs, "Expected:": expected, "Got:": got}
     return "\n".join(_beside(label.ljust(_INDENT), text) for label, text in rows.items() if text)
 
 

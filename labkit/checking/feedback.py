@@ -42,12 +42,19 @@ def check(lab: str, exercise: str, answer: Any = None) -> None:
     notebook = sys._getframe(1).f_globals
     record = _find(lab, exercise, notebook)
     namespace = notebook if answer is None else {exercise: answer}
-    verdict = judge(record, ask(namespace, record.question()))
+    outcomes = ask(namespace, replace(record.question(), notice_changes=True))
+    changed = [outcome.pop("changed", False) for outcome in outcomes]
+    verdict = judge(record, outcomes)
     if verdict.state == WRONG:
         tip = f'For a hint, run labkit.hint("{lab}", "{exercise}") in a new cell.'
         verdict.message += f"\n\n{tip}"
     elif verdict.state == PASSED and record.marked_later:
         verdict.message = _reminder(record, namespace)
+    elif verdict.state == PASSED and any(changed):
+        verdict.message = (
+            "But your function changes what is passed to it, which can spoil whatever uses that "
+            "next. Work on a copy."
+        )
     _announce(record, verdict)
 
 

@@ -25,6 +25,7 @@ class Question:
     inputs: list[list[Plain]]  # the arguments of each case; for a quiz, the part's key alone
     from_scratch: bool = False
     allow: list[str] = field(default_factory=list)
+    notice_changes: bool = False  # add "changed" to the outcome of a call that alters an argument
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Every shipped lab: its exercises mark rightly, and its student notebook is fresh and safe."""
 
 import re
+from dataclasses import replace
 from functools import cache
 
 import nbformat
@@ -63,6 +64,10 @@ def test_student_files_are_fresh(lab):
 
 @each_lab
 def test_right_answers_pass(lab):
+    for task in tasks(lab, Exercise):
+        question = replace(shipped_checks(lab)[task.name].question(), notice_changes=True)
+        outcomes = ask({task.name: task.solution}, question)
+        assert not any("changed" in outcome for outcome in outcomes), task.name
     for task in tasks(lab, Exercise):
         assert task.alternatives, f"{task.name} has no differently written answer"
         for record in shipped_checks(lab)[task.name], built(lab).hidden[task.name]:

@@ -209,6 +209,8 @@ def notebook_answer(lab, exercise, source):
 )
 def test_a_right_answer_from_a_library_earns_nothing(lab, exercise, source):
     record, answer = notebook_answer(lab, exercise, source)
+    # No library has the made-up linkage that one case asks for.
+    record = replace(record, cases=[c for c in record.cases if "ward_per_row" not in c.args])
     assert verdict_on(replace(record, from_scratch=False), answer).state == PASSED
     verdict = verdict_on(record, answer)
     assert (verdict.state, list(verdict.mistakes)) == (WRONG, ["handed_to_a_library"])

@@ -184,6 +184,24 @@ def test_a_passed_quiz_points_out_blank_hidden_parts(capsys):
     assert "Part 'scaling' has no answer yet" in " ".join(capsys.readouterr().out.split())
 
 
+def test_a_right_answer_that_changes_its_argument_passes_with_a_warning(capsys):
+    labkit.check("iris", "variance_shares", lambda X: X.var() / X.var().sum())
+    assert "copy" not in capsys.readouterr().out
+
+    def in_place(X):
+        X -= X.mean()
+        return X.var() / X.var().sum()
+
+    labkit.check("iris", "variance_shares", in_place)
+    assert "Work on a copy" in " ".join(capsys.readouterr().out.split())
+
+
+def test_a_failed_construction_does_not_show_one_that_works():
+    with pytest.raises(CheckFailed, match="Got:") as raised:
+        labkit.check("linkage", "third_point", lambda points: points[0] + 1e6)
+    assert "Expected:" not in str(raised.value)
+
+
 def test_hints_come_one_at_a_time(capsys):
     labkit.hint("iris", "misplaced")
     assert "Hint 2" not in capsys.readouterr().out

@@ -10,6 +10,7 @@ class Mismatch(Exception):
 class Rule:
     """A way to compare. Subclasses are dataclasses with JSON fields, so a record can name them."""
 
+    shows_expected: ClassVar[bool] = True  # False where one right answer gives them all away
     _by_name: ClassVar[dict[str, type["Rule"]]] = {}
 
     def __init_subclass__(cls) -> None:

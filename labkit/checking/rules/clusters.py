@@ -126,6 +126,8 @@ def _start_fault(drawn: np.ndarray, data: Any) -> str:
 class Inversion(Rule):
     """A point that joins the two in the data last, yet lower, under centroid linkage."""
 
+    shows_expected = False
+
     def require(self, got: Any, expected: Any, data: Any) -> None:
         pair, nearer, middle = _triangle(got, expected, data)
         if not nearer > pair * (1 + 1e-9):
