@@ -30,7 +30,7 @@ def mark(
     """Open formgrader, to mark written answers beside their rubrics. Ctrl-C stops it."""
     opened, options = Course.open(course), jupyter or []
     if lab and lab.startswith("-"):  # no lab was named, so this is Jupyter's first option
-        lab, options = None, [lab, *options]
+        options, lab = [lab, *options], None
     options += [f"--port={port}"] * (port is not None) + ["--no-browser"] * (not browser)
     page = "/formgrader/gradebook" + (f"/{opened.labs([lab])[0]}/{lab}" if lab else "")
     from jupyterlab.labapp import main

@@ -10,7 +10,8 @@ import nbformat
 
 from autograder.course import Course
 from autograder.grading.lab import Lab
-from autograder.handout.packing import contents, has_mark, library, requirements, zipped
+from autograder.handout.bundle import library
+from autograder.handout.packing import contents, has_mark, requirements, zipped
 from autograder.outline import Item, read_outline
 from autograder.staging import write_whole
 from labkit.commandline import Refusal

@@ -8,12 +8,12 @@ from pathlib import Path
 from string import Template
 
 from autograder.course import Course
-from autograder.handout.packing import contents, has_mark, library, requirements, zipped
+from autograder.handout.packing import contents, has_mark, requirements, zipped
 from autograder.handout.released import released_files
 from autograder.outline import read_outline
 from autograder.staging import write_whole
 from labkit.commandline import Refusal
-from labkit.paths import NOTEBOOKS
+from labkit.paths import DATA, NOTEBOOKS, PACKAGE
 
 TEMPLATES = Path(__file__).parent / "templates"
 INSTRUCTORS_ONLY = """
@@ -41,6 +41,11 @@ def write_bundle(course: Course, labs: list[str], out: Path) -> None:
 
 def _is_empty_folder(path: Path) -> bool:
     return path.is_dir() and not any(path.iterdir())
+
+
+def library(left_out: tuple[str, ...] = ()) -> dict[str, bytes]:
+    """Laid out as in a checkout. An installed wheel has the data and notebooks in the package."""
+    return contents(PACKAGE, "labkit", ("data/", "notebooks/", *left_out)) | contents(DATA, "data")
 
 
 def _chapters() -> dict[str, bytes]:

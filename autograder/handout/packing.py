@@ -1,4 +1,4 @@
-"""Pack labkit for another machine, from a checkout or an installed wheel alike."""
+"""What the student bundle and Gradescope's zip share: files, requirements and the archive."""
 
 import io
 import re
@@ -7,18 +7,12 @@ from importlib.metadata import requires
 from pathlib import Path
 
 from autograder.handout.released import files_in
-from labkit.paths import DATA, PACKAGE
 
 
 def contents(folder: Path, top: str, left_out: tuple[str, ...] = ()) -> dict[str, bytes]:
     """A folder's files, named as if it were `top`, less those whose names begin as `left_out`."""
     kept = {name: path for name, path in files_in(folder).items() if not name.startswith(left_out)}
     return {f"{top}/{name}": path.read_bytes() for name, path in kept.items()}
-
-
-def library(left_out: tuple[str, ...] = ()) -> dict[str, bytes]:
-    """Laid out as in a checkout. An installed wheel has the data and notebooks in the package."""
-    return contents(PACKAGE, "labkit", ("data/", "notebooks/", *left_out)) | contents(DATA, "data")
 
 
 def requirements(extra: str = "") -> dict[str, str]:

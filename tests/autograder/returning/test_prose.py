@@ -6,7 +6,9 @@ from bs4 import BeautifulSoup
 from autograder.pages.prose import markdown, python, sentence
 
 PIECES = [
-    *"$ $$ ` ``` { } [ ] ( ) ! # * | \" ' < > & \\ \n".split(" "),
+    *"$`{}[]()!#*|\"'<>&\\\n",
+    "$$",
+    "```",
     "\n\n",
     "<script>alert(1)</script>",
     "<img src=x onerror=alert(1)>",
