@@ -6,7 +6,7 @@ import zipfile
 from html import escape
 from pathlib import Path
 
-from nbformat import NotebookNode, v4
+from nbformat import NotebookNode
 
 from labkit.book.sources import Page
 from labkit.checking.records import checks_name, read_checks
@@ -37,8 +37,10 @@ def present_lab(lab: Page, source: Path) -> None:
                 lambda match: _folded(records[match[1]].hints),
                 cell.source,
             )
-    offer = v4.new_markdown_cell(_OFFER.format(lab=name, checks=checks_name(name)))
-    lab.notebook.cells = [*cells[:1], offer, *cells[1:]]
+    opening = next(cell for cell in cells if cell.cell_type == "markdown")
+    title, _, rest = opening.source.partition("\n")
+    opening.source = "\n".join([title, _OFFER.format(lab=name, checks=checks_name(name)), rest])
+    lab.notebook.cells = cells
 
 
 def _is_hidden_test(cell: NotebookNode) -> bool:

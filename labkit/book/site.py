@@ -58,7 +58,8 @@ def _own_pages(course: Course) -> dict[str, str]:
     pages = {path.name: path.read_text(encoding="utf-8") for path in (HERE / "pages").iterdir()}
     pages["data.md"] = (DATA / "README.md").read_text(encoding="utf-8")
     pages["glossary.md"] += "".join(
-        f"\n[Chapter {number}]: {page.name}.ipynb" for number, page in enumerate(course.chapters, 1)
+        f"\n[Chapter {page.path.stem.partition('-')[0].lstrip('0')}]: {page.name}.ipynb"
+        for page in course.chapters
     )
     reference = ["glossary", "api", "data"]
     if formulas := _formula_sheet(course):

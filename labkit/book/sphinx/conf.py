@@ -3,7 +3,6 @@
 from pathlib import Path
 
 project = html_title = "Clustering with labkit"
-language = "en_GB"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "labkit.book.mathml"]
 exclude_patterns = ["labs/downloads"]
 
