@@ -18,7 +18,6 @@ from autograder.course import Course
 from autograder.intake.code import names_in
 
 _LEFT_BLANK = 0.2  # of the answers that are not right
-_PLACEHOLDER = "the_answer_itself"
 
 
 class Synthesiser:
@@ -52,18 +51,18 @@ class Synthesiser:
         """One of the master's functions as a student's cell, with the helpers that it needs."""
         line = function.__code__.co_firstlineno
         place = max(n for n, (first, _) in enumerate(self._private) if first <= line)
-        own = copy.deepcopy(self._private[place][1])
-        assert isinstance(own, ast.FunctionDef)
-        own.name, own.decorator_list = _PLACEHOLDER, []
-        text = ast.unparse(own)
-        missing = names_in(text).reads
+        statements = [copy.deepcopy(self._private[place][1])]
+        statements[0].decorator_list = []  # type: ignore[attr-defined]
+        missing, renames = names_in(ast.unparse(statements[0])).reads, {function.__name__: name}
+        given = {bound for cell in self.master.cells for bound in cell.binds}
         for _, statement in reversed(self._private[:place]):
-            if (names := names_in(helper := ast.unparse(statement))).binds & missing:
-                text, missing = f"{helper}\n\n\n{text}", (missing - names.binds) | names.reads
-        # A mistake may build on a solution, whose name now belongs to the student's answer.
-        tasks = "|".join(task.name for task in self.master.tasks)
-        text = re.sub(rf"(?<![.\w])(?<!import )({tasks})(?=\()", r"usual_\1", text)
-        return text.replace(_PLACEHOLDER, name)
+            if (names := names_in(ast.unparse(statement))).binds & missing:
+                statements.insert(0, copy.deepcopy(statement))
+                missing = (missing - names.binds) | names.reads
+                if not isinstance(statement, ast.Import | ast.ImportFrom):
+                    # A mistake may build on a solution, whose name now belongs to the student.
+                    renames |= {taken: f"usual_{taken}" for taken in names.binds & given}
+        return "\n\n\n".join(_renamed(statement, renames) for statement in statements)
 
     def write_class(self, folder: Path, size: int, seed: int = 0) -> list[str]:
         """Write `<student>/<lab>.ipynb` for students of mixed ability, and return their ids."""
@@ -82,6 +81,14 @@ def _private_statements(master: Master) -> Iterator[tuple[int, ast.stmt]]:
         for node in ast.parse(cell.source).body if cell.kind in ("spec", "answer") else []:
             first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
             yield cell.line - 1 + first, node
+
+
+def _renamed(statement: ast.stmt, renames: dict[str, str]) -> str:
+    fields = {ast.Name: "id", ast.arg: "arg", ast.FunctionDef: "name"}
+    for node in ast.walk(statement):
+        if (field := fields.get(type(node))) and getattr(node, field) in renames:
+            setattr(node, field, renames[getattr(node, field)])
+    return ast.unparse(statement)
 
 
 def _functions(task: Exercise, right: bool) -> list[Callable[..., Any] | None]:

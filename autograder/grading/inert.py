@@ -12,7 +12,9 @@ from typing import Any
 _JOINER = "\u2060"  # invisible
 _SIGNATURES = {"image/png": b"\x89PNG\r\n", "image/jpeg": b"\xff\xd8\xff", "image/gif": b"GIF8"}
 _PICTURE = re.compile(r"!\[[^\[\]\n]{0,200}\]\((attachment:|data:image/\w+;base64,)([^()\n]+)\)")
-_VERBATIM = re.compile(r"(```.*?```|`[^`\n]+`|\$\$.+?\$\$|\$[^$\n]+\$|\\begin\{.*?\\end\{)", re.S)
+_VERBATIM = re.compile(
+    r"(```.{0,3000}?```|`[^`\n]+`|\$\$.{1,1000}?\$\$|\$[^$\n]+\$|\\begin\{.{0,1000}?\\end\{)", re.S
+)
 _TAG = re.compile(r"<(?=[^\s=])")
 _TEX_WITH_REACH = re.compile(
     r"\\(?=(?:href|url|style|class|cssId|data|require|unicode|mmlToken|bbox|def|let"

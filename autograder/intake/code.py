@@ -113,6 +113,9 @@ def continues(first: str, second: str) -> bool:
 
 def pieces(source: str, exercises: Collection[str], checks: Collection[str]) -> Iterator[str]:
     """Cut merged cells apart again, so that an error in one answer cannot stop the next."""
+    if len(source) >= _LONGEST:
+        yield source
+        return
     lines, starts = source.split("\n"), names_in(source).starts
     cuts, closed = {0}, False  # whether the piece so far holds an answer or a check
     for number, line in enumerate(lines):
@@ -125,8 +128,8 @@ def pieces(source: str, exercises: Collection[str], checks: Collection[str]) -> 
             cuts |= {number, number + 1}
             closed = False
         elif begins and (begins[1] or begins[2]) in exercises:
-            earlier = "\n".join(lines[max(cuts) : number])
-            if closed or names_in(earlier).reads & set(exercises):
+            earlier = names_in("\n".join(lines[max(cuts) : number]))
+            if closed or earlier.reads.difference(*earlier.uses.values()) & set(exercises):
                 cuts.add(number)
             closed = True
     bounds = sorted(cuts | {len(lines)})

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
+from autograder.intake.files import Unreadable
 from autograder.intake.matching import Matcher, Part, in_order
 from autograder.intake.placing import place_test
-from autograder.intake.reading import SentNotebook
+from autograder.intake.reading import MOST_CELLS, SentNotebook
 from autograder.intake.template import ANSWER, GIVEN, PROSE, TEST, WRITTEN, Slot, Template
 from autograder.intake.written import WrittenAnswer, gather
 from autograder.outline import hidden_id, visible_id
@@ -22,7 +24,9 @@ class Rebuilt:
 
 def rebuild(sent: SentNotebook, template: Template) -> Rebuilt:
     matcher = Matcher(template, sent.cells)
-    parts = list(matcher.parts())
+    parts = list(islice(matcher.parts(), 2 * MOST_CELLS))
+    if len(parts) == 2 * MOST_CELLS:
+        raise Unreadable(f"Cut apart, it has more than {MOST_CELLS:,} cells, the limit.")
     repairs = sent.repairs + _damage(parts, matcher, template)
     written = gather(parts, template)
     repairs += [answer.note for answer in written.values() if answer.note]

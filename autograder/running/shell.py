@@ -5,6 +5,7 @@ import io
 import sys
 import tempfile
 import traceback
+import warnings
 from contextlib import nullcontext
 from typing import Any, cast
 
@@ -115,6 +116,7 @@ class Shell(InteractiveShell):
         for installer in "pip", "conda", "mamba", "micromamba", "uv":
             shell.register_magic_function(shell.system, "line", installer)
         shell.enable_matplotlib("inline")
+        warnings.filterwarnings("ignore", "To exit: use")
         return shell
 
     def collect(self, wanted: bool) -> None:

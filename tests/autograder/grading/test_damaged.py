@@ -59,6 +59,12 @@ def old_schema(cell):
     cell["metadata"].get("nbgrader", {}).update(schema_version=1, points="many")
 
 
+SLOW_TO_COMPILE = """
+import time, numba.core.event
+kernel = numba.njit(labkit.load)
+with numba.core.event.trigger_event("numba:compile", {"dispatcher": kernel}):
+    time.sleep(2.5)
+"""
 FULL_MARKS = {
     "undamaged": lambda nb: nb,
     "copied": lambda nb: nb.set("purity", WRONG).add("purity", nb["purity"], nb["purity-visible"]),
@@ -90,6 +96,7 @@ FULL_MARKS = {
         "name = input('Who? ')",
         "import time\ntime.sleep(1000)",
     ),
+    "compiling": lambda nb: nb.set("purity", SLOW_TO_COMPILE + purity()),
     "flood": lambda nb: nb.add(None, "for _ in range(40_000):\n    print('x' * 1000)"),
 }
 ONE_EXERCISE_LOST = {

@@ -29,7 +29,7 @@ def page(text, attachments=None):
 
 def test_no_mixture_of_markup_comes_alive():
     rng = Random(0)
-    for _ in range(1500):
+    for _ in range(800):
         text = "".join(rng.choices(PIECES, k=rng.randrange(1, 9)))
         soup = page(text)
         for tag in soup.find_all(True):

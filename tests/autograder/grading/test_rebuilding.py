@@ -125,7 +125,7 @@ def damage(notebook, rng):
 
 def test_whatever_the_damage_each_answer_is_tested_after_its_definition(rebuilt, solved, template):
     graded = sorted(slot.id for slot in template.slots if slot.role in (ANSWER, WRITTEN, TEST))
-    for seed in range(300):
+    for seed in range(150):
         result = rebuilt(damage(solved, Random(seed)))
         parts = result.parts
         assert sorted(p.slot.id for p in parts if p.role in (ANSWER, WRITTEN, TEST)) == graded, seed

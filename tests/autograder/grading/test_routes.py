@@ -6,12 +6,17 @@ import sys
 from random import Random
 
 import numpy as np
+import pandas as pd
 import pytest
 from nbgrader.apps.api import NbGraderAPI
 from traitlets.config import Config
 
+import labkit
+from autograder.authoring import Exercise
+from autograder.building.recording import verdict_on
 from autograder.course import Course
 from autograder.grading.batch import grade_batch
+from autograder.grading.lab import Lab
 from autograder.grading.single import grade_file
 from autograder.plugins import configure
 from autograder.results import read_result
@@ -47,6 +52,16 @@ def test_scores_equal_stock_nbgraders_test_by_test(course, synthesiser, blank, t
         for column in "auto_score", "needs_manual_grade":
             assert grades(course, student, column) == grades(stock, student, column)
     assert grade_batch(course, "iris").unchanged == sorted(students)
+
+
+def test_synthetic_answers_do_what_the_masters_functions_do(synthesiser, pristine_course):
+    records = Lab.read(pristine_course.source("iris"), "iris").records
+    for task in (task for task in synthesiser.master.tasks if isinstance(task, Exercise)):
+        for mistake, (function, _) in task.mistakes.items():
+            names = {"np": np, "pd": pd, "labkit": labkit, "iris": labkit.load("iris")}
+            exec(synthesiser.answer(task.name, function), names)
+            verdict = verdict_on(records[f"{task.name}-visible"], names[task.name])
+            assert list(verdict.mistakes) == [mistake]
 
 
 def test_formgraders_button_uses_the_confined_grader(course, solved):
