@@ -6,7 +6,8 @@ from labkit.commandline import new_app, run
 app = new_app("Hand out, grade and return labkit's labs. Begin with init, or try demo.")
 for module in (building, handing_out, grading, returning, uploading, demo):
     for command in module.COMMANDS:
-        app.command()(command)
+        passes_options_on = command is returning.mark
+        app.command(context_settings={"ignore_unknown_options": passes_options_on})(command)
 
 
 def main() -> None:

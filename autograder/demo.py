@@ -12,7 +12,7 @@ from autograder.course import MARKER, Course
 from autograder.grading.batch import grade_batch
 from autograder.grading.summary import Summary
 from autograder.running.limits import Limits
-from autograder.running.sandbox import require_support
+from autograder.running.sandbox import CannotConfine, require_support
 from autograder.staging import write_whole
 from autograder.synthetic import Synthesiser
 from labkit.commandline import Refusal
@@ -46,7 +46,7 @@ def grade_demo(course: Course, size: int = SIZE) -> Summary:
         ours = {path.parent.name for path in files}.__contains__
         try:
             return grade_batch(course, LAB, Path(scratch), only=ours)
-        except Refusal:  # if that was not for want of confinement, it is raised again
+        except CannotConfine:  # the code is our own
             return grade_batch(course, LAB, Path(scratch), Limits(confined=False), only=ours)
 
 

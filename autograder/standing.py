@@ -11,11 +11,11 @@ from nbgrader.utils import parse_utc
 from sqlalchemy.orm import selectinload
 
 from autograder.course import Course
-from autograder.deadlines.lateness import Lateness, assess
-from autograder.deadlines.terms import Deadlines
-from autograder.deadlines.times import from_gradebook
 from autograder.grading.lab import Lab
 from autograder.intake.submission import TIMESTAMP
+from autograder.lateness.assessing import Lateness, assess
+from autograder.lateness.terms import Deadlines
+from autograder.lateness.times import from_gradebook
 from autograder.results import Result, read_results
 
 GRADED, NEEDS_MARKING, UNREADABLE, MISSING = "graded", "needs_marking", "unreadable", "missing"

@@ -14,6 +14,7 @@ def warm() -> None:
     labkit.kmeans.update(X, labels)
     labkit.silhouette(X, labels)
     labkit.adjusted_rand(labels, labels)
+    labkit.profile(X, labels)
     for metric in ("euclidean", "manhattan", "maximum", "correlation", "gower"):
         labkit.distances(X, metric)
     for method in ("single", "complete", "average", "centroid", "ward"):

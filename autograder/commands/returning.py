@@ -21,17 +21,14 @@ OpenOption = Annotated[bool, typer.Option("--open/--no-open", help="Show it in a
 def mark(
     lab: Annotated[str | None, typer.Argument(help="The lab. By default, choose there.")] = None,
     jupyter: Annotated[
-        list[str] | None, typer.Argument(help="Options for Jupyter, after --, as in -- --ip=::1")
+        list[str] | None, typer.Argument(help="Options for Jupyter, such as --port=8890.")
     ] = None,
     course: CourseOption = Path(),
-    port: Annotated[int | None, typer.Option(help="By default, a free one from 8888.")] = None,
-    browser: Annotated[bool, typer.Option(help="Open it, or only print its address.")] = True,
 ) -> None:
     """Open formgrader, to mark written answers beside their rubrics. Ctrl-C stops it."""
     opened, options = Course.open(course), jupyter or []
     if lab and lab.startswith("-"):  # no lab was named, so this is Jupyter's first option
         options, lab = [lab, *options], None
-    options += [f"--port={port}"] * (port is not None) + ["--no-browser"] * (not browser)
     page = "/formgrader/gradebook" + (f"/{opened.labs([lab])[0]}/{lab}" if lab else "")
     from jupyterlab.labapp import main
 

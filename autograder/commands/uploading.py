@@ -81,7 +81,7 @@ def extend(
 ) -> None:
     """Give one student longer, before or after they hand in. It replaces an earlier extension."""
     from autograder.deadlines.changes import set_allowance
-    from autograder.deadlines.terms import Allowance
+    from autograder.lateness.terms import Allowance
 
     if sum(map(bool, (days or hours, until, waive, cancel))) != 1:
         raise Refusal("Give one of --days (or --hours), --until, --waive and --cancel.")
@@ -98,8 +98,8 @@ def received(
 ) -> None:
     """Say when a student's work arrived, where the download did not: Canvas gives no times."""
     from autograder.deadlines.changes import set_received
-    from autograder.deadlines.terms import Deadlines
-    from autograder.deadlines.times import read_time
+    from autograder.lateness.terms import Deadlines
+    from autograder.lateness.times import read_time
 
     opened = Course.open(course)
     set_received(opened, lab, {student: read_time(when, Deadlines.read(opened).zone)})

@@ -1,1 +1,1 @@
-"""Due dates, extensions and the late policy."""
+"""Set due dates, extensions and the late policy, and say what they come to."""

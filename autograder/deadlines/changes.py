@@ -9,9 +9,9 @@ from typing import Any
 from nbgrader.api import Gradebook
 
 from autograder.course import Course
-from autograder.deadlines.lateness import assess, digest_of_work
-from autograder.deadlines.terms import Allowance, Deadlines, Policy, Receipt
-from autograder.deadlines.times import for_gradebook, from_gradebook, known_zone, read_time
+from autograder.lateness.assessing import assess, digest_of_work
+from autograder.lateness.terms import Allowance, Deadlines, Policy, Receipt
+from autograder.lateness.times import for_gradebook, from_gradebook, known_zone, read_time
 from autograder.results import read_result
 from autograder.staging import staged
 from autograder.standing import points_off, submissions

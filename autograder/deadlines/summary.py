@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from autograder.course import Course
-from autograder.deadlines.lateness import own_due_date
-from autograder.deadlines.terms import Allowance, Deadlines, Policy
-from autograder.deadlines.times import from_gradebook, show_time
+from autograder.lateness.assessing import own_due_date
+from autograder.lateness.terms import Allowance, Deadlines, Policy
+from autograder.lateness.times import from_gradebook, show_time
 from autograder.standing import Standing, enrolled, standings
 
 

@@ -10,7 +10,7 @@ from autograder.gradescope.scores import scored, unscored
 from autograder.grading.single import grade_file
 from autograder.results import Result
 from autograder.running.limits import Limits
-from labkit.commandline import Refusal
+from autograder.running.sandbox import CannotConfine
 
 _UNFINISHED = "The autograder did not finish. Please tell your instructor."
 
@@ -37,8 +37,8 @@ def _grade(root: Path, lab: str, seconds: float) -> Result:
         result, _ = grade_file(submitted, source, lab, Limits(seconds))
         print("The student's code was confined.")
         return result
-    except Refusal as refusal:
-        if "cannot confine" not in str(refusal) or os.geteuid() != 0:
+    except CannotConfine:
+        if os.geteuid() != 0:
             raise
     print(
         f"This container cannot confine code, so the student's runs as the user {GUEST}. It cannot "

@@ -739,6 +739,9 @@ exercise.visible(
 def _(rng):
     yield scaled_case(beds(rng, 2, 15), 2)
     yield scaled_case(settled(lambda: some_flowers(rng, 60)[COLUMNS], 2, labkit.zscore), 2)
+    # In other units the z-scores are the visible ones, so a seed that passes there passes here.
+    units = rng.permutation([0.1, 1, 10, 25.4])
+    yield scaled_case(iris[COLUMNS] * units + rng.integers(20, size=4), 3)
 
 
 @exercise.mistake(

@@ -7,7 +7,7 @@ from pathlib import Path
 from autograder.course import Course
 from autograder.deadlines.changes import apply_deadlines, set_received
 from autograder.deadlines.summary import untimed_work
-from autograder.deadlines.terms import Deadlines
+from autograder.lateness.terms import Deadlines
 from autograder.lms import filling
 from autograder.lms.blackboard import BlackboardSheet, read_blackboard
 from autograder.lms.canvas import CanvasSheet, new_canvas, read_canvas

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from nbgrader import api
 
 from autograder.course import Course
-from autograder.deadlines.terms import Deadlines
-from autograder.deadlines.times import show_time
 from autograder.grading.lab import Lab
 from autograder.intake.template import Template
+from autograder.lateness.terms import Deadlines
+from autograder.lateness.times import show_time
 from autograder.outline import Item, read_outline
 from autograder.pages.attempts import Attempt
 from autograder.pages.rendering import render

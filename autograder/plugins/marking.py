@@ -17,4 +17,4 @@ def configure(config: Config, course: Course) -> None:
     view.extra_template_paths = [template_path]
     view.preprocessors = ["autograder.pages.marking.MarkersView"]
     view.filters = {"markdown2html": "autograder.pages.prose.markdown"}
-    config.GenerateFeedback.exporter_class = "autograder.plugins.feedback.FeedbackPages"
+    config.GenerateFeedback.exporter_class = "autograder.plugins.takeover.FeedbackPages"

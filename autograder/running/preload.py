@@ -29,7 +29,8 @@ def preload() -> Shell:
     shell = Shell.start()
     # A module that defines kernels can only be imported where their cache can be written.
     for module in pkgutil.walk_packages(labkit.__path__, "labkit."):
-        import_module(module.name)
+        if not module.name.startswith("labkit.book"):  # its libraries may not be installed
+            import_module(module.name)
     with suppress(Exception):  # a method that fails is a matter for the cells that use it
         warm()
     Cache.save_overload = lambda *_: None  # type: ignore[method-assign]

@@ -50,15 +50,16 @@ def require_support(confined: bool) -> None:
     if not hasattr(os, "fork"):
         raise Refusal("Grading needs Linux or macOS. On Windows, run it inside WSL 2.")
     if confined and not (landlock.version() and platform.machine() in seccomp.MACHINES):
-        raise _cannot_confine("it has no Landlock")
+        raise CannotConfine("it has no Landlock")
 
 
-def _cannot_confine(why: str) -> Refusal:
-    return Refusal(
-        f"This system cannot confine students' code ({why}). Grade on Linux 5.13 or later, on "
-        "x86-64 or ARM64; Docker or a virtual machine will do. Or go on with --unconfined, which "
-        "lets their code read and change all that you can."
-    )
+class CannotConfine(Refusal):
+    def __init__(self, why: str) -> None:
+        super().__init__(
+            f"This system cannot confine students' code ({why}). Grade on Linux 5.13 or later, on "
+            "x86-64 or ARM64; Docker or a virtual machine will do. Or go on with --unconfined, "
+            "which lets their code read and change all that you can."
+        )
 
 
 class ForkServer:
@@ -112,7 +113,7 @@ class ForkServer:
             stack.callback(_let_go, lifeline)
             keeper = self._first_message(lifeline)
             if keeper["state"] != "ready":
-                raise _cannot_confine(keeper["state"])
+                raise CannotConfine(keeper["state"])
             self._first_message(channels[0])
             for name, content in files.items():
                 path = Path(keeper["folder"], name)

@@ -116,7 +116,7 @@ class Explorer:
         values = {c.name: c.values[i] for c, i in zip(self.controls, positions, strict=True)}
         image, caption = self.picture(values)
         png = io.BytesIO()
-        image.save(png, "png")
+        image.save(png, "png", compress_level=3)
         return Frame(png.getvalue(), caption)
 
     @cached_property

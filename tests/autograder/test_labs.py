@@ -1,22 +1,25 @@
 """Every shipped lab: its exercises mark rightly, and its student notebook is fresh and safe."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from threadpoolctl import threadpool_limits
 
 from autograder.authoring import Exercise, Quiz, Written
 from autograder.building.lab import build_lab
 from autograder.building.master import SHIPPED, masters_in
 from autograder.building.notebooks import student_notebook, worked_notebook
-from autograder.building.recording import parroted, verdict_on
+from autograder.building.recording import draw_hidden, parroted, verdict_on
 from autograder.staging import write_whole
 from labkit.checking.calling import ask
 from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, judge
 from labkit.checking.records import checks_name, read_checks
+from labkit.commandline import Refusal
 from labkit.paths import NOTEBOOKS
 
 LABS = [path.stem for path in masters_in(SHIPPED)]
@@ -113,6 +116,19 @@ def test_visible_answers_earn_no_hidden_marks(lab):
         hidden = built(lab).hidden[task.name]
         for outcomes in parroted(shipped_checks(lab)[task.name], len(hidden.cases)):
             assert judge(hidden, outcomes).state == WRONG, task.name
+
+
+@each_lab
+def test_hidden_cases_can_be_drawn_from_other_secrets(lab):
+    """If most draws were refused, `init` would fail for some courses."""
+
+    def verifies(task, seed):
+        with suppress(Refusal):
+            return bool(draw_hidden(task, built(lab).visible[task.name], seed))
+
+    with threadpool_limits(1):
+        for task in tasks(lab, Exercise):
+            assert any(verifies(task, seed) for seed in "abc"), task.name
 
 
 @each_lab

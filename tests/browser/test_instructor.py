@@ -56,7 +56,7 @@ def test_from_the_bundle_to_the_lms(page, serve, tmp_path, monkeypatch):
     (tmp_path / "moodle.zip").write_bytes(moodle_download("bundle.zip"))
     autograder("grade", "iris", "moodle.zip", "--course", course)
 
-    address, token = serve("autograder", "mark", "iris", "--course", course, "--")
+    address, token = serve("autograder", "mark", "iris", "--course", course)
     requests, errors = [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))

@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 
 from nbgrader.api import SubmittedAssignment
 
-from autograder.deadlines.terms import Allowance, Deadlines, Policy, Terms
-from autograder.deadlines.times import from_gradebook, show_span
+from autograder.lateness.terms import Allowance, Deadlines, Policy, Terms
+from autograder.lateness.times import from_gradebook, show_span
 from autograder.results import Result
 
 
