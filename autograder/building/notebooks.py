@@ -56,7 +56,10 @@ def _plain_cell(cell: Cell) -> NotebookNode:
     if cell.kind == "answer":
         return v4.new_code_cell(cell.source, id=name, metadata=_nbgrader(name, solution=True))
     tags = cell.tags + [KEEP_GOING] * cell.uses_answer
-    return v4.new_code_cell(cell.source, id=name, metadata={"tags": tags} if tags else {})
+    metadata: dict[str, Any] = {"tags": tags} if tags else {}
+    if "figure" in tags and (caption := re.match("# (.+)", cell.source)):
+        metadata["mystnb"] = {"image": {"alt": caption[1]}}
+    return v4.new_code_cell(cell.source, id=name, metadata=metadata)
 
 
 def _separate_equal_ids(cells: list[NotebookNode]) -> None:

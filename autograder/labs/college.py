@@ -264,6 +264,7 @@ one or two of the five names for other columns that you suspect are related, and
 """
 
 # %% tags=["figure"]
+# A pair plot of the chosen variables, with private and public colleges in two colours.
 chosen = ["Top10perc", "Expend", "Outstate", "F.Undergrad", "S.F.Ratio"]
 sector = college["Private"].map({"Yes": "private", "No": "public"})
 axes = labkit.plots.pairs(college, sector, chosen)

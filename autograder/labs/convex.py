@@ -64,6 +64,7 @@ def draw_graph(weights, ax):
 
 
 # %% tags=["figure"]
+# Ten points in three groups: at the lower left, at the right and at the top.
 figure, ax = plt.subplots(figsize=(4, 3.6), layout="constrained")
 draw_graph(np.zeros((10, 10)), ax)
 

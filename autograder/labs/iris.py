@@ -575,6 +575,7 @@ The next figure colours the flowers by their true species, which K-means never s
 """
 
 # %% tags=["figure"]
+# Petal width against petal length: setosa lies apart, and the other two species touch.
 ax = sns.scatterplot(
     iris, x="Petal.Length", y="Petal.Width", hue="Species", style="Species", palette="colorblind"
 )

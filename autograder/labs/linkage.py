@@ -35,6 +35,7 @@ left = np.array([[0, 0], [0, 8]])
 right = np.array([[6, 0], [6, 8]])
 
 # %% tags=["figure"]
+# Two clusters of two points, with the four lines that run between them.
 figure, ax = plt.subplots(figsize=(4.2, 3.4), layout="constrained")
 for one in left:
     for other in right:

@@ -39,6 +39,7 @@ moons = np.vstack([make_moons(300, noise=0.06, random_state=0)[0], rng.uniform(-
 lanes = rng.normal(np.repeat([[0, -1], [0, 1]], 100, axis=0), [5, 0.2])
 
 # %% tags=["figure"]
+# K-means on three data sets: one with strays, two moons, and two long lanes.
 figure, axes = plt.subplots(1, 3, figsize=(10, 3.2), layout="constrained")
 for ax, (title, rows) in zip(
     axes, {"strays": strays, "moons": moons, "lanes": lanes}.items(), strict=True

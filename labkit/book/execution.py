@@ -44,7 +44,6 @@ def _run(pages: list[Page], scratch: Path, site: Path) -> None:
         # With no folder of kernels to look in, Jupyter starts this Python, which has labkit.
         km=AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[])),
         on_cell_execute=lambda **_: stop_if_abandoned(),
-        allow_error_names=["CheckFailed"],  # start-here tries a lab that a bundle may not hold
         record_timing=False,
         store_widget_state=False,
     )

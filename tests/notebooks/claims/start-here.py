@@ -13,10 +13,11 @@ for heading in HEADINGS.values():
     says(f"| {heading} |")
 shown = ""
 try:
-    labkit.check("iris", "measurements")
+    labkit.check("iris", "measurements", lambda flowers: flowers)
 except AssertionError as complaint:
     shown = str(complaint)
 assert "Species is still in the table" in shown
+says(shown.partition("\n\n")[0])
 
 for notebook in NOTEBOOKS.glob("[!.]*/*.ipynb"):
     says(f"]({notebook.relative_to(NOTEBOOKS).as_posix()})")
