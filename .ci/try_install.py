@@ -5,7 +5,10 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
+from urllib.error import URLError
 from urllib.request import urlopen
 
 import nbformat
@@ -16,14 +19,22 @@ import labkit
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 
 
+def fetch(address):
+    """The server prints its address before it listens."""
+    for _ in range(300):
+        with suppress(URLError), urlopen(address) as reply:
+            return reply.read()
+        time.sleep(0.2)
+    raise TimeoutError(address)
+
+
 def start_jupyterlab(folder):
     command = [SCRIPTS / "labkit", "start", folder, "--no-browser", "--ip=127.0.0.1"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             found = (re.search(r"(http://127[\d.:]+)\S*(\?token=\w+)", x) for x in server.stderr)
             address, token = next(filter(None, found)).groups()
-            with urlopen(f"{address}/api/contents/start-here.ipynb{token}") as reply:
-                assert b"Start here" in reply.read()
+            assert b"Start here" in fetch(f"{address}/api/contents/start-here.ipynb{token}")
         finally:
             server.terminate()
             server.communicate()

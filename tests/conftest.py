@@ -5,7 +5,10 @@ import shutil
 import subprocess
 import sysconfig
 import time
+from contextlib import suppress
 from pathlib import Path
+from urllib.error import URLError
+from urllib.request import urlopen
 
 import pytest
 
@@ -74,7 +77,11 @@ def serve(tmp_path):
         while not (found := re.search(r"(http://127[\d.:]+)\S*token=(\w+)", log.read_text())):
             assert server.poll() is None, log.read_text()
             time.sleep(0.2)
-        return found[1], found[2]
+        while server.poll() is None:  # it prints its address before it listens
+            with suppress(URLError), urlopen(f"{found[1]}/api"):
+                return found[1], found[2]
+            time.sleep(0.2)
+        pytest.fail(log.read_text())
 
     yield start
     for server in servers:
