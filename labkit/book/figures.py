@@ -1,6 +1,5 @@
 """How a notebook's kernel shows its figures when it runs for the book."""
 
-import gc
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +15,8 @@ def show_for_the_book(site: str, page: str) -> None:
     """From now on an explorer is HTML for that page, and a figure's plain text describes it."""
     display: Any = InteractiveShell.instance().display_formatter
     bundles = display.mimebundle_formatter
-    bundles.for_type(Explorer, lambda explorer: _prerendered(explorer, Path(site), page))
+    bundles.for_type(Explorer, lambda shown: {"text/html": as_html(shown, Path(site), page)})
     bundles.for_type(Figure, lambda figure: {"text/plain": describe(figure)})
-
-
-def _prerendered(explorer: Explorer, site: Path, page: str) -> dict[str, str]:
-    gc.freeze()  # or clearing away the frames' figures searches every imported module, each time
-    return {"text/html": as_html(explorer, site, page)}
 
 
 def describe(figure: Figure) -> str:

@@ -1,11 +1,12 @@
 """A figure with controls. One drawing function serves the live widget and the book's frames."""
 
 import base64
+import gc
 import html
 import io
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -105,6 +106,7 @@ class Explorer:
 
     def picture(self, values: Mapping[str, Any]) -> tuple[Image.Image, str]:
         """Draw one of the `combinations` afresh. Return its pixels and its caption."""
+        _set_libraries_aside()
         figure = Figure(figsize=self.figsize, dpi=DPI, layout="constrained", facecolor="white")
         canvas = FigureCanvasAgg(figure)
         caption = self.draw(figure, **values)
@@ -155,6 +157,12 @@ class Explorer:
             "image/png": base64.b64encode(self.frame().image).decode(),
             "text/plain": self.alt,
         }
+
+
+@cache
+def _set_libraries_aside() -> None:
+    """Else clearing away old figures searches every imported module, and a redraw stalls."""
+    gc.freeze()
 
 
 def _input_for(control: Control) -> Any:
