@@ -13,9 +13,9 @@ from autograder.grading.batch import grade_batch
 from autograder.grading.summary import Summary
 from autograder.running.limits import Limits
 from autograder.running.sandbox import CannotConfine, require_support
-from autograder.staging import write_whole
 from autograder.synthetic import Synthesiser
 from labkit.commandline import Refusal
+from labkit.staging import write_whole
 
 LAB, SIZE = "iris", 16
 # What the master's known mistakes do not cover, by the student's number.

@@ -3,6 +3,7 @@
 It is kept outside `source/`, because nbgrader copies that folder's other files to students.
 """
 
+import hashlib
 import json
 from dataclasses import dataclass
 
@@ -16,6 +17,11 @@ def visible_id(exercise: str) -> str:
 
 def hidden_id(exercise: str) -> str:
     return f"{exercise}-hidden"
+
+
+def content_id(source: str) -> str:
+    """The id of a cell that belongs to no task. It stays the same from build to build."""
+    return hashlib.sha256(source.encode()).hexdigest()[:10]
 
 
 @dataclass

@@ -1,13 +1,13 @@
 """A student's working folder: fill it without touching saved work, and open JupyterLab on it."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from labkit.commandline import Refusal
 from labkit.paths import NOTEBOOKS
+from labkit.staging import write_whole
 
 FIRST_PAGE = "start-here.ipynb"
 
@@ -25,17 +25,9 @@ def copy_course(folder: Path) -> tuple[list[Path], list[Path]]:
     for name in files:
         # Checks must match their notebook, so they are renewed only together with it.
         if name in missing or Path(str(name).replace(".checks.json", ".ipynb")) in missing:
-            _copy_whole(NOTEBOOKS / name, folder / name)
+            write_whole({folder / name: (NOTEBOOKS / name).read_bytes()})
     notebooks = [name for name in files if name.suffix == ".ipynb"]
     return [n for n in notebooks if n in missing], [n for n in notebooks if n not in missing]
-
-
-def _copy_whole(source: Path, target: Path) -> None:
-    """A copy cut short must not be taken for saved work next time."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name}.partial")
-    shutil.copyfile(source, partial)
-    partial.replace(target)
 
 
 def open_jupyterlab(folder: Path, options: list[str]) -> None:

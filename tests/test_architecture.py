@@ -8,7 +8,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 LAYERS = {
     "labkit": """
-        paths inputs compute commandline
+        paths inputs compute commandline staging
         datasets scaling gower splits
         dissimilarity
         precomputed
@@ -20,7 +20,7 @@ LAYERS = {
         cli
     """,
     "autograder": """
-        authoring staging course
+        authoring course
         outline results
         building running lateness intake
         grading synthetic handout

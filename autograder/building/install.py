@@ -13,9 +13,9 @@ from autograder.building.master import SHIPPED, masters_in
 from autograder.building.notebooks import student_notebook
 from autograder.building.registering import register
 from autograder.course import FORMAT, MARKER, Course
-from autograder.staging import staged, write_whole
 from labkit.commandline import Refusal
 from labkit.paths import NOTEBOOKS
+from labkit.staging import staged, write_whole
 
 CONFIG = """\
 # nbgrader's settings for this course. Add your own below these lines.

@@ -1,7 +1,6 @@
 """Lay a master out as nbgrader's source notebook, and strip that into the student's."""
 
 import copy
-import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -17,12 +16,11 @@ from nbgrader.preprocessors import (
 
 from autograder.authoring import Exercise, Quiz, Task, Written
 from autograder.building.master import Cell, Master
-from autograder.outline import hidden_id, visible_id
+from autograder.outline import content_id, hidden_id, visible_id
 from labkit.checking.calling import UNANSWERED
-from labkit.checking.records import Record, pack, unpack
+from labkit.checking.records import KEEP_GOING, Record, pack, unpack
 
 KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
-KEEP_GOING = "raises-exception"  # Jupyter's tag for a cell whose error does not stop Run All
 
 
 def source_notebook(master: Master, hidden: dict[str, Record]) -> NotebookNode:
@@ -50,7 +48,7 @@ def source_notebook(master: Master, hidden: dict[str, Record]) -> NotebookNode:
 
 
 def _plain_cell(cell: Cell) -> NotebookNode:
-    name = hashlib.sha256(cell.source.encode()).hexdigest()[:10]
+    name = content_id(cell.source)
     if cell.kind == "prose":
         return v4.new_markdown_cell(cell.source, id=name)
     if cell.kind == "answer":

@@ -9,8 +9,8 @@ from autograder.building.lab import build_lab
 from autograder.building.master import SHIPPED, masters_in
 from autograder.building.notebooks import worked_notebook
 from autograder.course import MARKER, Course
-from autograder.staging import write_whole
 from labkit.commandline import Refusal
+from labkit.staging import write_whole
 
 
 def write_worked(course: Path, labs: list[str], out: Path) -> list[Path]:

@@ -13,9 +13,9 @@ from autograder.lateness.assessing import assess, digest_of_work
 from autograder.lateness.terms import Allowance, Deadlines, Policy, Receipt
 from autograder.lateness.times import for_gradebook, from_gradebook, known_zone, read_time
 from autograder.results import read_result
-from autograder.staging import staged
 from autograder.standing import points_off, submissions
 from labkit.commandline import Refusal
+from labkit.staging import staged
 
 
 def apply_deadlines(course: Course, gradebook: Gradebook, lab: str) -> None:

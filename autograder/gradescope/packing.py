@@ -13,8 +13,8 @@ from autograder.grading.lab import Lab
 from autograder.handout.bundle import library
 from autograder.handout.packing import contents, has_mark, requirements, zipped
 from autograder.outline import Item, read_outline
-from autograder.staging import write_whole
 from labkit.commandline import Refusal
+from labkit.staging import write_whole
 
 _HERE = Path(__file__).parent
 _MARK = b"labkit autograder for Gradescope"

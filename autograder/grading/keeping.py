@@ -20,7 +20,7 @@ from autograder.intake.files import (
 )
 from autograder.intake.submission import TIMESTAMP, Submission
 from autograder.results import Result
-from autograder.staging import staged, write_whole
+from labkit.staging import staged, write_whole
 
 
 @dataclass

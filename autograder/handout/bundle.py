@@ -11,9 +11,9 @@ from autograder.course import Course
 from autograder.handout.packing import contents, has_mark, requirements, zipped
 from autograder.handout.released import released_files
 from autograder.outline import read_outline
-from autograder.staging import write_whole
 from labkit.commandline import Refusal
 from labkit.paths import DATA, NOTEBOOKS, PACKAGE
+from labkit.staging import write_whole
 
 TEMPLATES = Path(__file__).parent / "templates"
 INSTRUCTORS_ONLY = """

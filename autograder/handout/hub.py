@@ -14,8 +14,8 @@ from nbgrader.utils import ignore_patterns, notebook_hash
 
 from autograder.course import MARKER, Course
 from autograder.handout.released import released_files
-from autograder.staging import write_whole
 from labkit.commandline import Refusal
+from labkit.staging import write_whole
 
 
 def release_to_exchange(course: Course, labs: list[str], root: Path) -> Path:

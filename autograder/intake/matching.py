@@ -1,6 +1,5 @@
 """Say which of the lab's cells each of a student's cells is: by its content, else by its id."""
 
-import hashlib
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from typing import Any
 from autograder.intake.code import Names, continues, names_in, pieces
 from autograder.intake.reading import SentCell
 from autograder.intake.template import ANSWER, GIVEN, PROSE, TEST, WRITTEN, Slot, Template
-from autograder.outline import visible_id
+from autograder.outline import content_id, visible_id
 
 _HIDDEN_TESTS = re.compile(
     r"(?m)^(?:### (?:BEGIN|END) HIDDEN TESTS|# Hidden cases \(.*graded\.|check_hidden\(.*"
@@ -112,7 +111,7 @@ class Matcher:
 
     def _prose(self, cell: SentCell) -> Iterator[Part]:
         """Cut the lab's own text out of a cell, and keep what the student wrote around it."""
-        digest = hashlib.sha256(cell.source.encode()).hexdigest()[:10]
+        digest = content_id(cell.source)
         slot = self._claims(cell, PROSE) or self.prose.get(cell.source.strip())
         own: list[str] = []
         if not slot and (digest in cell.ids or _is_quoted(cell.source, self.lines)):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from autograder.intake.code import Names, names_in
 from autograder.outline import hidden_id, visible_id
+from labkit.checking.records import KEEP_GOING
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
@@ -41,7 +42,7 @@ class Slot:
     def is_groundwork(self) -> bool:
         """A given cell that needs no answer, and that answers may need."""
         tags = self.cell.metadata.get("tags", [])
-        return self.role == GIVEN and not self.is_figure and "raises-exception" not in tags
+        return self.role == GIVEN and not self.is_figure and KEEP_GOING not in tags
 
 
 class Template:

@@ -17,9 +17,9 @@ from autograder.lms.plain import plain_csv
 from autograder.lms.roster import Roster, plain_roster
 from autograder.lms.sheet import read_sheet, show_number
 from autograder.outline import read_outline
-from autograder.staging import write_whole
 from autograder.standing import GRADED, MISSING, Standing, enrolled, standings
 from labkit.commandline import Refusal
+from labkit.staging import write_whole
 
 SYSTEMS = {"canvas": CanvasSheet, "moodle": MoodleSheet, "blackboard": BlackboardSheet}
 Table = dict[str, dict[str, Standing]]  # by lab, then by student

@@ -16,9 +16,9 @@ from autograder.pages.attempts import Attempt
 from autograder.pages.rendering import render
 from autograder.pages.work import ELSEWHERE, Cell, read_work
 from autograder.results import Result, read_result
-from autograder.staging import write_whole
 from autograder.standing import UNREADABLE, Standing, standings
 from labkit.checking.judge import PASSED, Verdict
+from labkit.staging import write_whole
 
 
 @dataclass

@@ -5,8 +5,8 @@ from pathlib import Path
 from autograder.course import Course
 from autograder.pages.rendering import render
 from autograder.pages.tally import Tally
-from autograder.staging import write_whole
 from labkit.commandline import Refusal
+from labkit.staging import write_whole
 
 
 def write_report(course: Course, labs: list[str], out: Path | None = None) -> Path:

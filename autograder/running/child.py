@@ -6,7 +6,6 @@ inputs only when it has all that the student will see, so nothing done with them
 
 import json
 import os
-import random
 import socket
 import sys
 import tempfile
@@ -16,12 +15,11 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import matplotlib.pyplot as plt
-import numpy as np
 from numba.core import event
 
 from autograder.running import limits
 from autograder.running.shell import Shell
-from labkit.checking.calling import ask
+from labkit.checking.calling import ask, seed_randomness
 from labkit.checking.records import Question
 
 _encode = json.JSONEncoder().encode
@@ -49,11 +47,7 @@ class Child(event.Listener):
         os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(folder)
         sys.path.append("")
         self.shell.user_ns["_dh"] = [folder]
-        # Unseeded random numbers are the same on every run.
-        random.seed(0)
-        np.random.seed(0)
-        entropy: Any = np.random.bit_generator
-        entropy.randbits = random.Random(0).getrandbits
+        seed_randomness()
 
     def _run(self, code: str, shown: bool) -> dict[str, Any]:
         self.shell.collect(shown)

@@ -12,6 +12,7 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode, v4
 
 from labkit.book.sources import Course, Page
+from labkit.checking.records import KEEP_GOING
 from labkit.commandline import Refusal
 from labkit.compute import in_threads, stop_if_abandoned
 
@@ -77,4 +78,4 @@ def _runnable(page: Page) -> list[NotebookNode]:
 
 
 def _needs_answers(cell: NotebookNode) -> bool:
-    return "nbgrader" in cell.metadata or "raises-exception" in cell.metadata.get("tags", [])
+    return "nbgrader" in cell.metadata or KEEP_GOING in cell.metadata.get("tags", [])

@@ -17,6 +17,7 @@ from labkit.checking.records import Outcome, Question
 from labkit.checking.values import Plain, from_plain, to_plain
 
 UNANSWERED = "?"
+_ENTROPY: Any = np.random.bit_generator  # where an unseeded default_rng() gets its seed
 
 
 def ask(namespace: Mapping[str, Any], question: Question) -> list[Outcome]:
@@ -73,17 +74,21 @@ def _describe(error: BaseException) -> Outcome:
     return {"error": type(error).__name__, "message": str(error)[:300], "line": code[:200]}
 
 
-@contextmanager
-def _seeded() -> Iterator[None]:
-    """Make an answer that draws unseeded random numbers earn the same mark on every run."""
-    entropy: Any = np.random.bit_generator  # where an unseeded default_rng() gets its seed
-    states = random.getstate(), np.random.get_state(), entropy.randbits
+def seed_randomness() -> None:
+    """Make code that draws unseeded random numbers get the same ones on every run."""
     random.seed(0)
     np.random.seed(0)
-    entropy.randbits = random.Random(0).getrandbits
+    _ENTROPY.randbits = random.Random(0).getrandbits
+
+
+@contextmanager
+def _seeded() -> Iterator[None]:
+    """Seed for one call, and leave the notebook's own random numbers as they were."""
+    states = random.getstate(), np.random.get_state(), _ENTROPY.randbits
+    seed_randomness()
     try:
         yield
     finally:
         random.setstate(states[0])
         np.random.set_state(states[1])
-        entropy.randbits = states[2]
+        _ENTROPY.randbits = states[2]

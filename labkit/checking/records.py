@@ -11,6 +11,7 @@ from typing import Any
 from labkit.checking.values import Plain
 
 FORMAT = 1
+KEEP_GOING = "raises-exception"  # Jupyter's tag for a cell whose error does not stop Run All
 
 Outcome = dict[str, Any]
 """What one call gave. It has one of the keys "value", "error", "blank" and "delegated"."""

@@ -15,12 +15,12 @@ from autograder.building.lab import build_lab
 from autograder.building.master import SHIPPED, masters_in
 from autograder.building.notebooks import student_notebook, worked_notebook
 from autograder.building.recording import draw_hidden, parroted, verdict_on
-from autograder.staging import write_whole
 from labkit.checking.calling import ask
 from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, judge
 from labkit.checking.records import checks_name, read_checks
 from labkit.commandline import Refusal
 from labkit.paths import NOTEBOOKS
+from labkit.staging import write_whole
 
 LABS = [path.stem for path in masters_in(SHIPPED)]
 each_lab = pytest.mark.parametrize(

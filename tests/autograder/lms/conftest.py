@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from autograder.cli import app
 from autograder.results import Result
-from autograder.staging import write_whole
+from labkit.staging import write_whole
 
 
 @pytest.fixture

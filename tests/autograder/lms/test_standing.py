@@ -2,8 +2,8 @@ import pytest
 
 from autograder.grading.lab import Lab
 from autograder.results import Result
-from autograder.staging import write_whole
 from autograder.standing import standings
+from labkit.staging import write_whole
 
 
 def written_grade(gradebook, student):
