@@ -23,8 +23,8 @@ class Notebook:
         source = nbformat.read(course.source("iris") / "iris.ipynb", 4)
         forms = {"solved": worked_notebook, "blank": student_notebook, "source": lambda same: same}
         notebook = cls(json.loads(json.dumps(forms[form](source))))
-        for cell in notebook.cells:
-            cell["source"] = cell["source"].partition("\nsns.pairplot")[0]
+        (slow,) = (cell for cell in notebook.cells if "pairplot" in cell["source"])
+        slow["source"] = slow["source"][: slow["source"].index("\ngrid = sns.pairplot")]
         return notebook
 
     def __getitem__(self, cell_id):
