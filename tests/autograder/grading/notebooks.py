@@ -19,13 +19,17 @@ class Notebook:
 
     @classmethod
     def of(cls, course, form):
-        """The iris lab, less its pair plot, which takes seconds to draw."""
+        """The iris lab, less its pair plot."""
         source = nbformat.read(course.source("iris") / "iris.ipynb", 4)
         forms = {"solved": worked_notebook, "blank": student_notebook, "source": lambda same: same}
-        notebook = cls(json.loads(json.dumps(forms[form](source))))
-        (slow,) = (cell for cell in notebook.cells if "pairplot" in cell["source"])
-        slow["source"] = slow["source"][: slow["source"].index("\ngrid = sns.pairplot")]
-        return notebook
+        return cls(json.loads(json.dumps(forms[form](source)))).without_pair_plot()
+
+    def without_pair_plot(self):
+        """It takes over a second to draw, which is too near the tests' short time limits."""
+        ((cell_id, source),) = (
+            (cell["id"], cell["source"]) for cell in self.cells if "pairplot" in cell["source"]
+        )
+        return self.set(cell_id, source[: source.index("\ngrid = sns.pairplot")])
 
     def __getitem__(self, cell_id):
         return next(cell for cell in self.cells if cell.get("id") == cell_id)

@@ -40,8 +40,7 @@ def synthesiser(pristine_course):
 
 def test_scores_equal_stock_nbgraders_test_by_test(course, synthesiser, blank, tmp_path):
     mixed = Notebook(synthesiser.notebook(Random(3), skill=0.5))
-    quick = mixed.each(lambda cell: cell.update(source=cell["source"].partition("\nsns.pair")[0]))
-    students = {"mixed": quick, "blank": blank}
+    students = {"mixed": mixed.without_pair_plot(), "blank": blank}
     collected(course, students)
     stock = Course.open(shutil.copytree(course.root, tmp_path / "stock"))
     (stock.root / "nbgrader_config.py").write_text("")
