@@ -15,6 +15,10 @@ HEADER = "id,town,sales,staff"
 ROWS = [f"{i:03},Évry,{1.5**i:.2f},{7 * i % 23 * 9}" for i in range(24)]
 SHOPS = "\n".join([HEADER, *ROWS])
 CONTINENTAL = SHOPS.replace(",", ";").replace(".", ",")
+GROUPED = "\n".join(
+    ["id;sales;staff", *(f"{i};{i * i * 50:,};{7 * i % 23 * 9}" for i in range(24))]
+)
+DOTTED = GROUPED.replace(",", ".")
 
 
 def run_on(text, written_as="utf-8", **settings):
@@ -35,6 +39,8 @@ for advice, text, settings in [
     ("Set SEPARATOR", CONTINENTAL, {}),
     ("'sales' has digits.*DECIMAL", CONTINENTAL, {"SEPARATOR": ";"}),
     ("'\\?' in data row 25.*MISSING_MARKS", f"{SHOPS}\n099,Évry,?,3", {}),
+    ("data row 6, 1.250 could have decimals or thousands", DOTTED, {"SEPARATOR": ";"}),
+    ("1,250 could have.*THOUSANDS = '\\.'", GROUPED, {"SEPARATOR": ";", "DECIMAL": ","}),
     ("Set SKIP_LINES", f"Shops,,,\n{SHOPS}", {}),
     ("add a line of names", "\n".join(ROWS), {}),
     ("more fields", "\n".join([HEADER, *(f"{row},1" for row in ROWS)]), {}),
@@ -45,6 +51,9 @@ for advice, text, settings in [
 ]:
     with pytest.raises(ValueError, match=advice):
         run_on(text, **settings)
+
+for marks, sales in ({"THOUSANDS": ","}, 1.25), ({"THOUSANDS": ".", "DECIMAL": ","}, 1250):
+    assert run_on(DOTTED, SEPARATOR=";", **marks)["table"]["sales"][5] == sales
 
 Path("shops-clusters.csv").write_text("earlier work")
 odd = CONTINENTAL.replace("001;Évry", "001;=A1").replace("002;Évry", "002;NA") + "\n099;Évry;?;-3"
