@@ -3,6 +3,7 @@
 import os
 import sys
 import sysconfig
+from pathlib import Path
 
 import typer
 
@@ -20,6 +21,16 @@ def new_app(summary: str) -> typer.Typer:
 def put_scripts_on_path() -> None:
     """Jupyter and nbgrader start programs by name, also where no environment was activated."""
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+
+
+def serve_jupyterlab(folder: Path, page: str, options: list[str]) -> None:
+    """Serve `folder`, opened at `page`, until the user quits."""
+    from jupyterlab.labapp import main
+
+    os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")  # the kernel that has labkit
+    os.chdir(folder)  # where formgrader looks for nbgrader_config.py
+    place = [f"--ServerApp.root_dir={Path.cwd()}", f"--LabApp.default_url={page}"]
+    main(argv=[*place, "--allow-root", *options])
 
 
 def run(app: typer.Typer) -> None:

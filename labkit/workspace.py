@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from labkit.commandline import Refusal
+from labkit.commandline import Refusal, serve_jupyterlab
 from labkit.paths import NOTEBOOKS
 from labkit.staging import write_whole
 
@@ -32,15 +32,10 @@ def copy_course(folder: Path) -> tuple[list[Path], list[Path]]:
 
 def open_jupyterlab(folder: Path, options: list[str]) -> None:
     """Serve `folder` until the student quits, compiling the library meanwhile."""
-    from jupyterlab.labapp import main
-
-    os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")  # the kernel that has labkit
-    os.chdir(folder)
-    as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     warming = subprocess.Popen(
         [sys.executable, "-m", "labkit.warm"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     try:
-        main(argv=[f"--LabApp.default_url=/lab/tree/{FIRST_PAGE}", *as_root, *options])
+        serve_jupyterlab(folder, f"/lab/tree/{FIRST_PAGE}", options)
     finally:
         warming.terminate()

@@ -1,6 +1,5 @@
 """mark, feedback, report and gradescope."""
 
-import os
 import webbrowser
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +9,7 @@ import typer
 from autograder.commands import CourseOption, LabArgument
 from autograder.course import Course
 from autograder.running.limits import Limits
-from labkit.commandline import Refusal
+from labkit.commandline import Refusal, serve_jupyterlab
 
 LabsWithWork = Annotated[
     list[str] | None, typer.Argument(help="Which labs. By default, all that have work.")
@@ -30,12 +29,9 @@ def mark(
     if lab and lab.startswith("-"):  # no lab was named, so this is Jupyter's first option
         options, lab = [lab, *options], None
     page = "/formgrader/gradebook" + (f"/{opened.labs([lab])[0]}/{lab}" if lab else "")
-    from jupyterlab.labapp import main
-
-    os.chdir(opened.root)  # where formgrader looks for nbgrader_config.py
-    fixed = [f"--LabApp.default_url={page}", f"--ServerApp.root_dir={opened.root}", "--allow-root"]
     # A login on one of formgrader's pages would otherwise hold for that page's folder alone.
-    main(argv=[*fixed, "--IdentityProvider.cookie_options=path=/", *options])
+    one_login = "--IdentityProvider.cookie_options=path=/"
+    serve_jupyterlab(opened.root, page, [one_login, *options])
 
 
 def feedback(labs: LabsWithWork = None, course: CourseOption = Path()) -> None:
