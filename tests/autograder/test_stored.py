@@ -1,0 +1,77 @@
+"""A course saved in each released format opens whole. Add archives to `stored/`; never renew one.
+
+Each holds the iris lab and four synthetic students, who are named for their state. `late` has one
+known mistake, and missed a day's extension by an hour.
+"""
+
+import csv
+import tarfile
+from pathlib import Path
+
+import nbformat
+import pytest
+
+import labkit
+from autograder.building.install import build_course
+from autograder.course import FORMAT, Course
+from autograder.grading.batch import grade_batch
+from autograder.lms.export import export_grades
+from autograder.pages.feedback import write_feedback
+from autograder.pages.report import write_report
+from labkit.checking.feedback import CheckFailed
+
+STORED = Path(__file__).parent / "stored"
+COLUMNS = "status", "auto_score", "manual_score", "penalty", "score"
+GRADES = {
+    "late": ["graded", "20", "2", "2.9", "19.1"],
+    "marked": ["graded", "23", "3.5", "0", "26.5"],
+    "unmarked": ["needs_marking", "23", "", "0", ""],
+    "unreadable": ["unreadable", "", "", "", ""],
+}
+MISTAKE, COMMENT = "You added up the diagonal", "Say when the units agree."
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def stored(request, tmp_path):
+    with tarfile.open(STORED / f"format-{request.param}.tar.xz") as archive:
+        archive.extractall(tmp_path / "course", filter="data")
+    return Course.open(tmp_path / "course")
+
+
+def exported(course):
+    out = course.root.parent / "grades.csv"
+    export_grades(course, out)
+    rows = csv.DictReader(out.read_text(encoding="utf-8").splitlines())
+    return {row["student"]: [row[column] for column in COLUMNS] for row in rows}
+
+
+def feedback(course, student):
+    write_feedback(course, "iris", only=student.__eq__)
+    return (course.feedback(student, "iris") / "iris.html").read_text(encoding="utf-8")
+
+
+def test_grades_comments_and_mistakes_are_read_back(stored):
+    assert exported(stored) == GRADES
+    assert COMMENT in feedback(stored, "marked")
+    assert MISTAKE in feedback(stored, "late")
+    assert MISTAKE in write_report(stored, ["iris"]).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("rebuild", [False, True], ids=["as built then", "rebuilt"])
+def test_grading_again_gives_the_same_grades(stored, rebuild):
+    if rebuild:
+        build_course(stored, [], discard_marks=False)
+    assert grade_batch(stored, "iris", force=True).graded == ["late", "marked", "unmarked"]
+    assert exported(stored) == GRADES
+    assert COMMENT in feedback(stored, "marked")
+
+
+def test_a_students_notebook_is_checked_by_the_file_that_came_with_it(stored, monkeypatch, capsys):
+    monkeypatch.chdir(stored.release("iris"))
+    notebook = nbformat.read(stored.submitted("late", "iris") / "iris (1).ipynb", 4)
+    cells, names = {cell.id: cell.source for cell in notebook.cells}, {"labkit": labkit}
+    exec("\n".join([notebook.cells[1].source, cells["measurements"], cells["purity"]]), names)
+    exec(cells["measurements-visible"], names)
+    assert "Passed" in capsys.readouterr().out
+    with pytest.raises(CheckFailed, match=MISTAKE):
+        exec(cells["purity-visible"], names)
