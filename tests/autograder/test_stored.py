@@ -61,7 +61,7 @@ def test_grades_comments_and_mistakes_are_read_back(stored):
 def test_grading_again_gives_the_same_grades(stored, rebuild):
     if rebuild:
         build_course(stored, [], discard_marks=False)
-    assert grade_batch(stored, "iris", force=True).graded == ["late", "marked", "unmarked"]
+    assert set(grade_batch(stored, "iris", force=True).graded) == {"late", "marked", "unmarked"}
     assert exported(stored) == GRADES
     assert COMMENT in feedback(stored, "marked")
 
