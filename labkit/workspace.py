@@ -32,9 +32,8 @@ def copy_course(folder: Path) -> tuple[list[Path], list[Path]]:
 
 def open_jupyterlab(folder: Path, options: list[str]) -> None:
     """Serve `folder` until the student quits, compiling the library meanwhile."""
-    warming = subprocess.Popen(
-        [sys.executable, "-m", "labkit.warm"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    warm = [sys.executable, "-P", "-m", "labkit.warm"]  # -P: not a `labkit` folder that lies here
+    warming = subprocess.Popen(warm, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         serve_jupyterlab(folder, f"/lab/tree/{FIRST_PAGE}", options)
     finally:
