@@ -15,7 +15,7 @@ from autograder.authoring import Exercise, Quiz, Written
 from autograder.building.master import Master, read_master
 from autograder.building.notebooks import quiz_text, student_notebook, worked_notebook
 from autograder.course import Course
-from autograder.intake.code import names_in
+from autograder.intake.code import first_line, names_in
 
 _LEFT_BLANK = 0.2  # of the answers that are not right
 
@@ -79,8 +79,7 @@ def _private_statements(master: Master) -> Iterator[tuple[int, ast.stmt]]:
     """Each statement that students do not get, and the line of the master on which it begins."""
     for cell in master.cells:
         for node in ast.parse(cell.source).body if cell.kind in ("spec", "answer") else []:
-            first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-            yield cell.line - 1 + first, node
+            yield cell.line + first_line(node), node
 
 
 def _renamed(statement: ast.stmt, renames: dict[str, str]) -> str:

@@ -43,6 +43,11 @@ def as_matrix(X: Table) -> np.ndarray:
     return np.require(values, np.float64, ["C_CONTIGUOUS", "ALIGNED", "WRITEABLE", "ENSUREARRAY"])
 
 
+def as_frame(X: Table) -> pd.DataFrame:
+    """`X` with column names: an array's are its column numbers."""
+    return X if isinstance(X, pd.DataFrame) else pd.DataFrame(as_matrix(X))
+
+
 def _frame_values(frame: pd.DataFrame) -> np.ndarray:
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind in "biuf":

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from labkit.inputs import Table, as_matrix
+from labkit.inputs import Table, as_frame, as_matrix
 
 
 def median_splits(
@@ -28,8 +28,7 @@ def median_splits(
     Series of str
         With two columns, "10" is high on the first and low on the second.
     """
-    table = X if isinstance(X, pd.DataFrame) else pd.DataFrame(as_matrix(X))
-    table = table if columns is None else pick_columns(table, columns)
+    table = as_frame(X) if columns is None else pick_columns(as_frame(X), columns)
     values = as_matrix(table)
     splits = np.median(values, axis=0)
     for name, value in dict({} if at is None else at).items():

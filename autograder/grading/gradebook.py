@@ -4,7 +4,7 @@ This goes through the tables: nbgrader's objects load every total with each row,
 commit halfway through a student.
 """
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from nbgrader import api
@@ -13,6 +13,7 @@ from sqlalchemy import Table, bindparam, insert, select, update
 from autograder.grading import inert
 from autograder.grading.grader import Graded
 from autograder.grading.lab import Lab
+from autograder.lateness.times import for_gradebook
 from autograder.results import Result
 from labkit.commandline import Refusal
 
@@ -122,4 +123,4 @@ class Marks:
 def _utc(submitted_at: str | None) -> datetime | None:
     """A time with no offset is some server's local time, and the gradebook holds only UTC."""
     time = datetime.fromisoformat(submitted_at) if submitted_at and "+" in submitted_at else None
-    return time.astimezone(UTC).replace(tzinfo=None) if time else None
+    return for_gradebook(time)

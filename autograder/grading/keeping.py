@@ -15,8 +15,8 @@ from autograder.intake.files import (
     Entry,
     Files,
     Unreadable,
-    folder_entries,
     read_entries,
+    read_folder,
 )
 from autograder.intake.submission import TIMESTAMP, Submission
 from autograder.results import Result
@@ -65,8 +65,7 @@ def _as_submitted(
     """The files to write so that submitted/ is current and no version is lost, and those to go."""
     current = course.submitted(result.student, result.lab)
     in_place = arrival.submission.in_course and arrival.submission.lms_id == result.student
-    entries = folder_entries(current) if current.is_dir() and not in_place else []
-    old = {"/".join(entry.parts): current.joinpath(*entry.parts).read_bytes() for entry in entries}
+    old = read_folder(current) if current.is_dir() and not in_place else {}
     files: dict[Path, str | bytes] = {}
     for version in old, *map(_read, arrival.submission.earlier), arrival.files:
         folder = versions_folder(course, result.student, result.lab) / digest_of(version)

@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 
 from autograder.building.notebooks import hidden_records, student_notebook
-from autograder.intake.files import Files, folder_entries
+from autograder.intake.files import Files, read_folder
 from autograder.intake.template import PROSE, TEST, WRITTEN, Template
 from autograder.outline import hidden_id, visible_id
 from labkit.checking.records import Record, checks_name, read_checks
@@ -31,10 +31,7 @@ class Lab:
 
     @classmethod
     def read(cls, folder: Path, name: str) -> "Lab":
-        files = {
-            "/".join(entry.parts): folder.joinpath(*entry.parts).read_bytes()
-            for entry in folder_entries(folder)
-        }
+        files = read_folder(folder)
         try:
             source = nbformat.reads(files[f"{name}.ipynb"].decode(), 4)
             template = Template(name, student_notebook(source))

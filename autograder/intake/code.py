@@ -32,7 +32,7 @@ def _analyse(source: str) -> Names:
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(text)
-            names = Names(starts={_first_line(node) for node in tree.body})
+            names = Names(starts={first_line(node) for node in tree.body})
             _gather(tree, names)
             return names
         except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -45,7 +45,8 @@ def _skim(source: str) -> Names:
     return Names(functions | set(re.findall(r"(?m)^(\w+) *=", source)), functions=functions)
 
 
-def _first_line(node: ast.stmt) -> int:
+def first_line(node: ast.stmt) -> int:
+    """Where a statement begins, decorators included, counting from 0."""
     return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])]) - 1
 
 

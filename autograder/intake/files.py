@@ -50,6 +50,12 @@ def folder_entries(root: Path) -> Iterator[Entry]:
                 yield file_entry(path, root)
 
 
+def read_folder(root: Path) -> Files:
+    """One of the course's own folders, under its own names and with no limits."""
+    names = ("/".join(entry.parts) for entry in folder_entries(root))
+    return {name: (root / name).read_bytes() for name in names}
+
+
 def file_entry(path: Path, root: Path) -> Entry:
     return Entry(path.relative_to(root).parts, path.stat().st_size, lambda: path.open("rb"))
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy import ndarray
 
 from labkit.compute import in_threads, progress, stop_if_abandoned, summing_kernel
+from labkit.dissimilarity import row_offset
 
 ROWS, TILE = 8, 264  # distances worked on at once: few enough to stay in the processor's cache
 BLOCK = 256  # rows given to a thread at a time
@@ -103,7 +104,7 @@ def from_distances(condensed: ndarray, codes: ndarray) -> ndarray:
     """Find a and b from stored distances in SciPy's order."""
     n, sizes = len(codes), np.bincount(codes)
     rows = np.arange(n)
-    offsets = rows * (2 * n - rows - 3) // 2 - 1  # the pair i < j is at offsets[i] + j
+    offsets = np.array([row_offset(i, n) for i in range(n)])
     means = np.empty((2, n))
     for i, cluster in enumerate(codes):
         before, after = condensed[offsets[:i] + i], condensed[offsets[i] + rows[i + 1 :]]

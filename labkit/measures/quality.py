@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from labkit.dissimilarity import distances
 from labkit.inputs import Labels, Table, as_labels, as_matrix, check_count
 from labkit.kmeans import update
 from labkit.kmeans.costs import unit_of
@@ -70,8 +71,6 @@ def silhouette(X: Table, labels: Labels, metric: str = "euclidean") -> pd.Series
     if metric == "euclidean":
         own, nearest = mean_distances.from_rows(rescaled(X)[0], codes)
     else:
-        from labkit.dissimilarity import distances
-
         own, nearest = mean_distances.from_distances(distances(X, metric), codes)
     larger = np.maximum(own, nearest)
     defined = (np.bincount(codes)[codes] > 1) & (larger > 0)

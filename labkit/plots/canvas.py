@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 from matplotlib.lines import Line2D
 
-from labkit.inputs import Table, as_matrix
+from labkit.inputs import Table, as_frame, as_matrix
 from labkit.measures.quality import rescaled
 from labkit.plots.colours import Groups
 from labkit.splits import pick_columns
@@ -61,11 +61,6 @@ def add_legend(owner: Any, groups: Groups, **placement: Any) -> None:
             edgecolor=FAINT,
             **placement,
         )
-
-
-def as_frame(X: Table) -> pd.DataFrame:
-    """`X` with column names: an array's are its column numbers."""
-    return X if isinstance(X, pd.DataFrame) else pd.DataFrame(as_matrix(X))
 
 
 def column_title(name: Hashable) -> str:

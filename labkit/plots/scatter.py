@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import MaxNLocator
 
-from labkit.inputs import Labels, Table, as_matrix
+from labkit.inputs import Labels, Table, as_frame, as_matrix
 from labkit.kmeans import update
 from labkit.measures.profiles import numeric_columns
-from labkit.plots.canvas import INK, Plane, add_legend, as_frame, axes_for, column_title, new_figure
+from labkit.plots.canvas import INK, Plane, add_legend, axes_for, column_title, new_figure
 from labkit.plots.colours import NOISE, Groups, Style
 from labkit.splits import pick_columns
 

@@ -8,13 +8,12 @@ from matplotlib.cbook import boxplot_stats
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import MaxNLocator
 
-from labkit.inputs import Labels, Table
+from labkit.inputs import Labels, Table, as_frame
 from labkit.measures import quality
 from labkit.measures.profiles import numeric_columns
 from labkit.plots.canvas import (
     FAINT,
     INK,
-    as_frame,
     axes_for,
     column_title,
     label_ticks,

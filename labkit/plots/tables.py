@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from labkit.inputs import Labels, Table
+from labkit.inputs import Labels, Table, as_frame
 from labkit.measures import agreement, profiles
-from labkit.plots.canvas import INK, as_frame, axes_for, column_title, label_ticks, literal
+from labkit.plots.canvas import INK, axes_for, column_title, label_ticks, literal
 from labkit.plots.colours import Groups
 from labkit.splits import pick_columns
 
