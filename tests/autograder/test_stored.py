@@ -1,7 +1,7 @@
 """A course saved in each released format opens whole. Add archives to `stored/`; never renew one.
 
-Each holds the iris lab and four synthetic students, who are named for their state. `late` has one
-known mistake, and missed a day's extension by an hour.
+`format-N` holds the iris lab and four synthetic students, who are named for their state. `late`
+has one known mistake, and missed a day's extension by an hour.
 """
 
 import csv
@@ -75,3 +75,27 @@ def test_a_students_notebook_is_checked_by_the_file_that_came_with_it(stored, mo
     assert "Passed" in capsys.readouterr().out
     with pytest.raises(CheckFailed, match=MISTAKE):
         exec(cells["purity-visible"], names)
+
+
+@pytest.fixture
+def term(tmp_path):
+    """All seven labs graded from Canvas's zips and marked, their export, and a student's folder."""
+    with tarfile.open(STORED / "format-1-all-labs.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return Course.open(tmp_path / "course")
+
+
+def every_grade(path):
+    rows = csv.DictReader(path.read_text(encoding="utf-8").splitlines())
+    return {(row["student"], row["lab"]): [row[column] for column in COLUMNS] for row in rows}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("steps", ["", "grade", "build grade"])
+def test_a_whole_term_keeps_its_grades(term, tmp_path, steps):
+    if "build" in steps:
+        build_course(term, [], discard_marks=False)
+    for lab in term.labs() if "grade" in steps else []:
+        assert {"101", "102"} <= set(grade_batch(term, lab, force=True).graded)
+    export_grades(term, tmp_path / "now.csv")
+    assert every_grade(tmp_path / "now.csv") == every_grade(tmp_path / "grades.csv")
