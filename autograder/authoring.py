@@ -83,7 +83,7 @@ class Exercise:
 
 
 @dataclass
-class Part:
+class QuizPart:
     key: str
     question: str
     options: dict[str, str]
@@ -103,7 +103,7 @@ class Quiz:
     hints: Sequence[str]
 
     def __post_init__(self) -> None:
-        self.parts: list[Part] = []
+        self.parts: list[QuizPart] = []
         declared.append(self)
 
     def choice(
@@ -118,7 +118,7 @@ class Quiz:
         """Add a part answered by the key of one option. `wrong` explains each other option."""
         if right not in options or set(wrong) != set(options) - {right}:
             raise ValueError(f"part {key!r} must have one right option and explain every other")
-        self._add(Part(key, question, options, right, wrong, Choice(list(options)), hidden))
+        self._add(QuizPart(key, question, options, right, wrong, Choice(list(options)), hidden))
 
     def number(
         self,
@@ -130,9 +130,9 @@ class Quiz:
         hidden: bool = False,
     ) -> None:
         """Add a part answered by a number. `wrong` explains the numbers that slips lead to."""
-        self._add(Part(key, question, {}, right, wrong, Number(within), hidden))
+        self._add(QuizPart(key, question, {}, right, wrong, Number(within), hidden))
 
-    def _add(self, part: Part) -> None:
+    def _add(self, part: QuizPart) -> None:
         if any(other.key == part.key for other in self.parts):
             raise ValueError(f"{self.name} has two parts called {part.key!r}")
         self.parts.append(part)
@@ -154,4 +154,4 @@ class Written:
         declared.append(self)
 
 
-Task = Exercise | Quiz | Written
+Declared = Exercise | Quiz | Written

@@ -1,5 +1,6 @@
 """A course folder: where everything is kept, and the lock held while anything in it changes."""
 
+import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator
@@ -9,22 +10,27 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from labkit.commandline import Refusal, put_scripts_on_path
+from labkit.paths import files_in
 
 if TYPE_CHECKING:
     from nbgrader.api import Gradebook
 
-FORMAT = 1
+FORMAT = 2
 MARKER = "course.json"
+
+Files = dict[str, bytes]
+"""Contents by relative path. Every path is safe to create, on any system."""
 
 
 @dataclass(frozen=True)
 class Course:
-    """An ordinary nbgrader course, plus `masters/`, `outlines/`, `results/` and `secret`."""
+    """An ordinary nbgrader course, plus `masters/`, `labs/`, `results/` and `secret`."""
 
     root: Path
 
     @classmethod
     def open(cls, folder: Path) -> "Course":
+        """The folder as it is. `upgrade.open_course` also brings an older one up to date."""
         if not (folder / MARKER).is_file():
             raise Refusal(
                 f"{folder.resolve()} is not a course. Name one with --course, "
@@ -66,19 +72,27 @@ class Course:
     def results(self, lab: str) -> Path:
         return self.root / "results" / lab
 
-    def outline(self, lab: str) -> Path:
-        return self.root / "outlines" / f"{lab}.json"
+    def lab_file(self, lab: str) -> Path:
+        return self.root / "labs" / f"{lab}.json"
 
     def labs(self, chosen: list[str] | None = None) -> list[str]:
         """The labs that have been built, or those of them that are `chosen`."""
-        return choose(sorted(path.stem for path in self.root.glob("outlines/*.json")), chosen)
+        return choose(sorted(path.stem for path in self.root.glob("labs/[!.]*.json")), chosen)
 
-    def gradebook(self) -> "Gradebook":
-        """nbgrader's gradebook. Use it in a `with` statement."""
+    @contextmanager
+    def gradebook(self) -> Iterator["Gradebook"]:
+        """nbgrader's gradebook, for the length of a `with` statement."""
         from nbgrader.api import Gradebook
+        from sqlalchemy.exc import OperationalError
 
         put_scripts_on_path()  # a new gradebook runs `alembic`
-        return Gradebook(f"sqlite:///{self.root / 'gradebook.db'}", self.settings["id"])
+        try:
+            with Gradebook(f"sqlite:///{self.root / 'gradebook.db'}", self.settings["id"]) as book:
+                yield book
+        except OperationalError as error:
+            raise Refusal(
+                f"Cannot write the gradebook: {error.orig}. The same command will finish the job."
+            ) from None
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -102,3 +116,17 @@ def choose(available: list[str], chosen: list[str] | None) -> list[str]:
         if lab not in available:
             raise Refusal(f"There is no lab {lab!r}. Choose from {', '.join(available)}.")
     return list(dict.fromkeys(chosen or available))
+
+
+def read_folder(folder: Path) -> Files:
+    """One of the course's own folders, under its own names and with no limits."""
+    paths = files_in(folder)
+    return {name: path.read_bytes() for name, path in paths.items() if not path.is_symlink()}
+
+
+def digest_of(files: Files) -> str:
+    total = hashlib.sha256()
+    for name in sorted(files):
+        total.update(f"{name}\0{len(files[name])}\0".encode())
+        total.update(files[name])
+    return total.hexdigest()[:20]

@@ -4,12 +4,12 @@ Everything in a result may be shown to its student.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from autograder.course import Course
-from labkit.checking.judge import Verdict
+from labkit.checking.judge import PASSED, Verdict
 
 
 @dataclass
@@ -24,6 +24,8 @@ class Result:
     repairs: list[str] = field(default_factory=list)  # what was mended before running
     incidents: list[str] = field(default_factory=list)  # cells stopped, output cut
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by the test's gradebook name
+    # Marks that a person must settle, by gradebook name, and why. They have no automatic score.
+    held: dict[str, str] = field(default_factory=dict)
     # Manual marks whose answer has changed since: the gradebook name, and the mark and comment
     # that it had then. The flag lapses when a marker changes either.
     outdated_marks: dict[str, tuple[float | None, str | None]] = field(default_factory=dict)
@@ -32,6 +34,11 @@ class Result:
     lms_id: str = ""  # `student` before characters unfit for a folder's name were escaped
     files_digest: str = ""  # of the files as submitted; it names their folder in versions/
     lab_digest: str = ""  # of the lab's source when this was graded
+
+    def scores(self, points: Mapping[str, float]) -> dict[str, float | None]:
+        """What each test earned, and None for whatever is held."""
+        earned = {n: points[n] if v.state == PASSED else 0.0 for n, v in self.verdicts.items()}
+        return {**earned, **dict.fromkeys(self.held)}
 
     def path(self, course: Course) -> Path:
         return course.results(self.lab) / f"{self.student}.json"

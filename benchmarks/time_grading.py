@@ -9,9 +9,9 @@ from pathlib import Path
 
 import psutil
 
-from autograder.building.install import create_course
+from autograder.build.install import create_course
 from autograder.course import Course
-from autograder.synthetic import Synthesiser
+from autograder.demo import Synthesiser
 from benchmarks.timing import Row
 from labkit.commandline import put_scripts_on_path
 from labkit.warm import warm

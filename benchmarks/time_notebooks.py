@@ -13,7 +13,7 @@ from nbclient import NotebookClient
 
 import labkit
 from autograder.authoring import Exercise
-from autograder.building.master import SHIPPED, masters_in, read_master
+from autograder.build.master import SHIPPED, masters_in, read_master
 from benchmarks.timing import Row, timed
 from labkit.paths import NOTEBOOKS
 from labkit.warm import warm

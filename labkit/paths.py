@@ -1,8 +1,33 @@
 """Where the course's data and notebooks are: inside the installed package, or beside a checkout."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
 _HOME = PACKAGE if (PACKAGE / "data").is_dir() else PACKAGE.parent
 DATA = _HOME / "data"
 NOTEBOOKS = _HOME / "notebooks"
+
+
+_CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
+
+
+def is_clutter(parts: Iterable[str]) -> bool:
+    """What systems and editors leave behind, such as `.ipynb_checkpoints`."""
+    return any(part in _CLUTTER or (part[0] == "." and part != "..") for part in parts)
+
+
+def files_in(folder: Path) -> dict[str, Path]:
+    """The files below a folder by relative name, less clutter. No linked folder is entered."""
+    found = {}
+    for parent, folders, names in os.walk(folder, onerror=_raise) if folder.is_dir() else []:
+        folders[:] = sorted(name for name in folders if not is_clutter([name]))
+        for path in (Path(parent, name) for name in sorted(names)):
+            if path.is_file() and not is_clutter([path.name]):
+                found[path.relative_to(folder).as_posix()] = path
+    return found
+
+
+def _raise(error: OSError) -> None:
+    raise error

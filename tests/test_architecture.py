@@ -20,15 +20,14 @@ LAYERS = {
         cli
     """,
     "autograder": """
-        authoring course
-        outline results
-        building running lateness intake
-        grading synthetic handout
-        standing gradescope demo
-        deadlines
-        lms pages
+        authoring course names inert mathml
+        lab results markup
+        gradebook build sandbox intake
+        upgrade deadlines release grade
+        marking demo
+        reports
+        lms
         plugins
-        commands
         cli
     """,
 }

@@ -1,1 +1,1 @@
-"""Set due dates, extensions and the late policy, and say what they come to."""
+"""Due dates, extensions and the late policy, and what lateness costs under them."""

@@ -9,11 +9,11 @@ from typing import Any
 from nbgrader.api import Gradebook
 
 from autograder.course import Course
-from autograder.lateness.assessing import assess, digest_of_work
-from autograder.lateness.terms import Allowance, Deadlines, Policy, Receipt
-from autograder.lateness.times import for_gradebook, from_gradebook, known_zone, read_time
+from autograder.deadlines.lateness import assess, digest_of_work, points_off
+from autograder.deadlines.terms import Deadlines, Extension, Policy, Receipt
+from autograder.deadlines.times import known_zone, read_time
+from autograder.gradebook import for_gradebook, from_gradebook, submissions
 from autograder.results import read_result
-from autograder.standing import points_off, submissions
 from labkit.commandline import Refusal
 from labkit.staging import staged
 
@@ -67,18 +67,18 @@ def set_due(course: Course, lab: str, when: str | None, **policy: Any) -> None:
             terms.policy = replace(terms.policy or Policy(), **policy)
 
 
-def set_allowance(course: Course, lab: str, student: str, allowance: Allowance) -> None:
+def set_extension(course: Course, lab: str, student: str, extension: Extension) -> None:
     """Replace what the student was granted before. They need not have handed anything in."""
     with _changing(course, lab) as (deadlines, gradebook):
         due = from_gradebook(gradebook.find_assignment(lab).duedate)
-        if not due and (allowance.hours or allowance.until):
+        if not due and (extension.hours or extension.until):
             raise Refusal(f"{lab} has no due date to extend. Set one with `autograder due`.")
-        if due and allowance.until:
-            until = read_time(allowance.until, deadlines.zone)
+        if due and extension.until:
+            until = read_time(extension.until, deadlines.zone)
             if until <= due:
-                raise Refusal(f"{allowance.until} is no later than {lab} is due for everyone.")
-            allowance = Allowance(until=until.isoformat())
-        deadlines.terms(lab).allowances[student] = allowance
+                raise Refusal(f"{extension.until} is no later than {lab} is due for everyone.")
+            extension = Extension(until=until.isoformat())
+        deadlines.terms(lab).allowances[student] = extension
 
 
 def set_received(course: Course, lab: str, times: Mapping[str, datetime]) -> None:

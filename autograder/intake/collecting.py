@@ -10,10 +10,10 @@ from pathlib import Path
 
 from autograder.course import Course
 from autograder.intake import files
+from autograder.intake.downloads import TIMESTAMP, Sorted, Submission, renamed, sort_download
 from autograder.intake.files import Entry
-from autograder.intake.lms import Sorted, sort_download
-from autograder.intake.submission import TIMESTAMP, Submission, renamed
 from labkit.commandline import Refusal
+from labkit.paths import is_clutter
 
 _EXPECTED = "a folder with one folder per student, or the zip from Canvas, Moodle or Blackboard"
 
@@ -46,7 +46,7 @@ def submitted_folder(course: Course) -> Path:
 def in_course(course: Course, lab: str) -> list[Submission]:
     """What lies in the course's own submitted/ folder, from the exchange or an earlier grading."""
     students = sorted(path.parent.name for path in submitted_folder(course).glob(f"[!.]*/{lab}/"))
-    found = [(name, list(files.folder_entries(course.submitted(name, lab)))) for name in students]
+    found = [(name, files.folder_entries(course.submitted(name, lab))) for name in students]
     sent = [_timed(Submission(name, entries, in_course=True)) for name, entries in found if entries]
     # A folder with an unsafe name has a copy under its safe one, and the original counts.
     sent.sort(key=lambda submission: submission.student != submission.lms_id)
@@ -82,10 +82,10 @@ def _unwrapped(entries: list[Entry], labs: list[str]) -> list[Entry]:
 def _sort_folder(source: Path, labs: list[str], lab: str) -> Sorted:
     entries, students = [], []
     for path in sorted(source.iterdir()):
-        if files.is_clutter([path.name]):
+        if is_clutter([path.name]):
             continue
         if path.is_dir():
-            found = list(files.folder_entries(path))
+            found = files.folder_entries(path)
             entries += [replace(entry, parts=(path.name, *entry.parts)) for entry in found]
             students += [] if found else [Submission(path.name)]
         elif path.is_file():

@@ -2,17 +2,19 @@
 
 import gzip
 import io
-import os
 import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO
+
+from autograder.course import Files
+from labkit.paths import files_in, is_clutter
 
 MB = 1_000_000
 NOTEBOOK_BYTES = 100 * MB
@@ -24,10 +26,6 @@ NESTING = 3
 
 DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, ValueError)
 _ZIP, _GZIP, _NAMED_IN_UTF8 = b"PK\x03\x04", b"\x1f\x8b", 0x800
-_CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
-
-Files = dict[str, bytes]
-"""Contents by relative path. Every path is safe to create, on any system."""
 
 
 class Unreadable(Exception):
@@ -41,27 +39,13 @@ class Entry:
     open: Callable[[], IO[bytes]]
 
 
-def folder_entries(root: Path) -> Iterator[Entry]:
+def folder_entries(root: Path) -> list[Entry]:
     """The ordinary files below `root`. A link is never followed: it could lead to the solutions."""
-    for parent, folders, names in os.walk(root, onerror=_raise):
-        folders[:] = sorted(name for name in folders if not is_clutter([name]))
-        for path in (Path(parent, name) for name in sorted(names)):
-            if path.is_file() and not path.is_symlink() and not is_clutter([path.name]):
-                yield file_entry(path, root)
-
-
-def read_folder(root: Path) -> Files:
-    """One of the course's own folders, under its own names and with no limits."""
-    names = ("/".join(entry.parts) for entry in folder_entries(root))
-    return {name: (root / name).read_bytes() for name in names}
+    return [file_entry(path, root) for path in files_in(root).values() if not path.is_symlink()]
 
 
 def file_entry(path: Path, root: Path) -> Entry:
     return Entry(path.relative_to(root).parts, path.stat().st_size, lambda: path.open("rb"))
-
-
-def _raise(error: OSError) -> None:
-    raise error
 
 
 def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
@@ -88,12 +72,7 @@ def _parts(name: str) -> tuple[str, ...]:
     return tuple(part for part in re.split(r"[/\\]", name) if part not in ("", "."))
 
 
-def is_clutter(parts: Iterable[str]) -> bool:
-    """What systems and editors leave behind, such as `.ipynb_checkpoints`."""
-    return any(part in _CLUTTER or (part[0] == "." and part != "..") for part in parts)
-
-
-class Allowance:
+class Room:
     """What is left of the limits on one submission."""
 
     def __init__(self) -> None:
@@ -107,8 +86,8 @@ class Allowance:
             raise Unreadable(f"It holds more than {SUBMISSION_ENTRIES:,} files, the limit.")
 
 
-def read_entries(entries: list[Entry], allowance: Allowance) -> Files:
-    allowance.spend(sum(entry.size for entry in entries), len(entries))
+def read_entries(entries: list[Entry], room: Room) -> Files:
+    room.spend(sum(entry.size for entry in entries), len(entries))
     files: Files = {}
     taken: dict[str, bool] = {}
     for entry in entries:
@@ -138,7 +117,7 @@ def _free_name(parts: tuple[str, ...], taken: dict[str, bool]) -> str:
 
 def unpacked(files: Files) -> tuple[Files, list[str]]:
     """The files, with what each archive holds under `<archive>/`, and why any would not open."""
-    allowance, faults = Allowance(), []
+    room, faults = Room(), []
 
     def walk(found: Files, prefix: str, depth: int) -> Iterator[tuple[str, bytes]]:
         for name, content in found.items():
@@ -147,9 +126,7 @@ def unpacked(files: Files) -> tuple[Files, list[str]]:
                 if is_archive(content) and depth == NESTING:
                     raise Unreadable(f"Archives are nested more than {NESTING} deep, the limit.")
                 if is_archive(content):
-                    yield from walk(
-                        _open_archive(content, allowance), f"{prefix}{name}/", depth + 1
-                    )
+                    yield from walk(_open_archive(content, room), f"{prefix}{name}/", depth + 1)
             except Unreadable as why:
                 faults.append(f"{name} was not opened. {why}")
             except (*DAMAGE, OSError, NotImplementedError):
@@ -162,25 +139,25 @@ def is_archive(content: bytes) -> bool:
     return content.startswith((_ZIP, _GZIP)) or _is_tar(content)
 
 
-def _open_archive(content: bytes, allowance: Allowance) -> Files:
+def _open_archive(content: bytes, room: Room) -> Files:
     if content.startswith(_ZIP):
         listed = content.count(b"PK\x01\x02")  # quicker than reading a list of millions
-        Allowance().spend(0, listed)
+        Room().spend(0, listed)
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return read_entries(list(zip_entries(archive)), allowance)
+            return read_entries(list(zip_entries(archive)), room)
     if content.startswith(_GZIP):
-        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(allowance.bytes + 1)
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(room.bytes + 1)
         if not _is_tar(content):
-            allowance.spend(len(content), 1)
+            room.spend(len(content), 1)
             return {"unpacked": content}
-        Allowance().spend(len(content), 0)
+        Room().spend(len(content), 0)
     with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as tar:
         entries = []
         for count, member in enumerate(tar, 1):
-            Allowance().spend(0, count)
+            Room().spend(0, count)
             if member.isfile() and (parts := _parts(member.name)) and not is_clutter(parts):
                 entries.append(Entry(parts, member.size, partial(_open_in_tar, tar, member)))
-        return read_entries(entries, allowance)
+        return read_entries(entries, room)
 
 
 def _is_tar(content: bytes) -> bool:

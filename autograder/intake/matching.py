@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.intake.code import Names, continues, names_in, pieces
 from autograder.intake.reading import SentCell
-from autograder.intake.template import ANSWER, GIVEN, PROSE, TEST, WRITTEN, Slot, Template
-from autograder.outline import content_id, visible_id
+from autograder.lab import ANSWER, GIVEN, PROSE, TEST, WRITTEN, Lab, Slot, content_id, visible_id
+from autograder.names import Names, continues, names_in, pieces
 
 _HIDDEN_TESTS = re.compile(
     r"(?m)^(?:### (?:BEGIN|END) HIDDEN TESTS|# Hidden cases \(.*graded\.|check_hidden\(.*"
@@ -39,16 +38,16 @@ class Part:
 
     @classmethod
     def restored(cls, slot: Slot) -> "Part":
-        return cls(slot.cell.cell_type == "code", slot.source, slot)
+        return cls(slot.is_code, slot.source, slot)
 
 
 class Matcher:
-    def __init__(self, template: Template, cells: list[SentCell]) -> None:
-        self.template, self.cells = template, _rejoined(cells)
+    def __init__(self, lab: Lab, cells: list[SentCell]) -> None:
+        self.lab, self.cells = lab, _rejoined(cells)
         self.split = len(self.cells) < len(cells)
         self.edited_tests: list[str] = []
         self.merged = False
-        slots = template.slots
+        slots = lab.slots
         self.given = {slot.source.strip(): slot for slot in slots if slot.role == GIVEN}
         self.prose = {slot.source.strip(): slot for slot in slots if slot.role == PROSE}
         self.openings = {_opening(slot.source): slot for slot in slots if slot.role == PROSE}
@@ -58,7 +57,7 @@ class Matcher:
         self.defined = {name for names in found for name in names.binds - names.blank}
         # Where a test cell is whole, any other call of `check` is the student's own.
         whole = {cell.source.strip() for cell in cells if self._claims(cell, TEST)}
-        self.checks = {line: name for line, name in template.checks.items() if line not in whole}
+        self.checks = {line: name for line, name in lab.checks.items() if line not in whole}
 
     def parts(self) -> Iterator[Part]:
         for cell in self.cells:
@@ -73,7 +72,7 @@ class Matcher:
                 yield from self._prose(cell)
 
     def _claims(self, cell: SentCell, role: str) -> Slot | None:
-        slots = [self.template.by_id[name] for name in cell.ids if name in self.template.by_id]
+        slots = [self.lab.by_id[name] for name in cell.ids if name in self.lab.by_id]
         return slots[0] if slots and slots[0].role == role else None
 
     def _holds_answer(self, cell: SentCell) -> bool:
@@ -83,10 +82,10 @@ class Matcher:
         return bool(slot and lost and slot.name in names_in(cell.source).binds)
 
     def _code(self, cell: SentCell) -> Iterator[Part]:
-        template, source = self.template, _HIDDEN_TESTS.sub("", cell.source)
+        lab, source = self.lab, _HIDDEN_TESTS.sub("", cell.source)
         if test := self._claims(cell, TEST):
             names = names_in(source)
-            if not (names.binds - self.defined).intersection(template.exercises):
+            if not (names.binds - self.defined).intersection(lab.exercises):
                 if source.strip() not in ("", test.source) or not cell.source.strip():
                     self.edited_tests.append(test.name)
                 yield Part(True, test.source, test, by_id=True)
@@ -94,7 +93,7 @@ class Matcher:
         if slot := self.given.get(source.strip()):
             yield Part(True, slot.source, slot, by_id=slot.id in cell.ids)
             return
-        split = list(pieces(source, template.exercises, self.checks))
+        split = list(pieces(source, lab.exercises, self.checks))
         self.merged |= sum(piece.strip() not in self.checks for piece in split) > 1
         for piece in split:
             slot = self._slot_of(piece, cell)
@@ -102,10 +101,10 @@ class Matcher:
 
     def _slot_of(self, piece: str, cell: SentCell) -> Slot | None:
         if name := self.checks.get(piece.strip()):
-            return self.template.by_id[visible_id(name)]
-        for name in self.template.exercises:
-            if defines(names_in(piece), self.template.by_id[name]):
-                return self.template.by_id[name]
+            return self.lab.by_id[visible_id(name)]
+        for name in self.lab.exercises:
+            if defines(names_in(piece), self.lab.by_id[name]):
+                return self.lab.by_id[name]
         whole = piece.strip() == cell.source.strip()
         return (self._claims(cell, GIVEN) or self._claims(cell, ANSWER)) if whole else None
 

@@ -3,7 +3,7 @@
 import builtins
 
 from autograder.intake.matching import Part, defines
-from autograder.intake.template import TEST, Slot
+from autograder.lab import TEST, Slot
 
 
 def place_test(answer: Slot, parts: list[Part]) -> tuple[int, Part | None]:

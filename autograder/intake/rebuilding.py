@@ -9,9 +9,8 @@ from autograder.intake.files import Unreadable
 from autograder.intake.matching import Matcher, Part, in_order
 from autograder.intake.placing import place_test
 from autograder.intake.reading import MOST_CELLS, SentNotebook
-from autograder.intake.template import ANSWER, GIVEN, PROSE, TEST, WRITTEN, Slot, Template
 from autograder.intake.written import WrittenAnswer, gather
-from autograder.outline import hidden_id, visible_id
+from autograder.lab import ANSWER, GIVEN, PROSE, TEST, WRITTEN, Lab, Slot, hidden_id, visible_id
 
 
 @dataclass
@@ -22,28 +21,28 @@ class Rebuilt:
     repairs: list[str]
 
 
-def rebuild(sent: SentNotebook, template: Template) -> Rebuilt:
-    matcher = Matcher(template, sent.cells)
+def rebuild(sent: SentNotebook, lab: Lab) -> Rebuilt:
+    matcher = Matcher(lab, sent.cells)
     parts = list(islice(matcher.parts(), 2 * MOST_CELLS))
     if len(parts) == 2 * MOST_CELLS:
         raise Unreadable(f"Cut apart, it has more than {MOST_CELLS:,} cells, the limit.")
-    repairs = sent.repairs + _damage(parts, matcher, template)
-    written = gather(parts, template)
+    repairs = sent.repairs + _damage(parts, matcher, lab)
+    written = gather(parts, lab)
     repairs += [answer.note for answer in written.values() if answer.note]
-    repairs += _restore(parts, template, written)
-    code = _place_tests(parts, template, repairs)
+    repairs += _restore(parts, lab, written)
+    code = _place_tests(parts, lab, repairs)
     _spare_figures(parts)
     return Rebuilt(parts, code, written, repairs)
 
 
-def _damage(parts: list[Part], matcher: Matcher, template: Template) -> list[str]:
+def _damage(parts: list[Part], matcher: Matcher, lab: Lab) -> list[str]:
     """What was wrong with the graded cells, in words."""
     graded = [part for part in parts if part.role in (ANSWER, WRITTEN, TEST)]
     named = Counter(part.slot for part in graded if part.by_id)
     present = {part.slot for part in graded}
     order = [part.slot.position for part in graded if part.slot and named[part.slot] == part.by_id]
-    answers = [template.by_id[name] for name in template.exercises]
-    tests = [slot for slot in template.slots if slot.role == TEST]
+    answers = [lab.by_id[name] for name in lab.exercises]
+    tests = [slot for slot in lab.slots if slot.role == TEST]
     kinds = {
         "Cells had lost their grading metadata, and were found by their content": [
             slot.name for slot in present - set(named) if slot
@@ -55,11 +54,11 @@ def _damage(parts: list[Part], matcher: Matcher, template: Template) -> list[str
         "Missing test cells were restored": [
             slot.name
             for slot in tests
-            if slot not in present and (named or slot.source in template.checks)
+            if slot not in present and (named or slot.source in lab.checks)
         ],
         "No answer cell was found": [slot.name for slot in answers if slot not in present],
     }
-    notes = [f"{kind}: {_labels(names, template)}." for kind, names in kinds.items() if names]
+    notes = [f"{kind}: {_labels(names, lab)}." for kind, names in kinds.items() if names]
     if matcher.merged:
         notes.append("Merged cells were cut apart, so that each answer runs by itself.")
     if matcher.split:
@@ -69,17 +68,17 @@ def _damage(parts: list[Part], matcher: Matcher, template: Template) -> list[str
     return notes
 
 
-def _labels(names: Iterable[str], template: Template) -> str:
-    ordered = sorted(set(names), key=lambda name: template.by_id[name].position)
-    return ", ".join(map(template.label, ordered))
+def _labels(names: Iterable[str], lab: Lab) -> str:
+    ordered = sorted(set(names), key=lambda name: lab.by_id[name].position)
+    return ", ".join(map(lab.label, ordered))
 
 
-def _restore(parts: list[Part], template: Template, written: dict[str, WrittenAnswer]) -> list[str]:
+def _restore(parts: list[Part], lab: Lab, written: dict[str, WrittenAnswer]) -> list[str]:
     """Put back the statements, the written cells and the given code that answers may need."""
     landmarks = {part.slot: part for part in in_order(parts)}
     present = {part.slot for part in parts}
     position, lost = 0, 0
-    for slot in template.slots:
+    for slot in lab.slots:
         mark = landmarks.get(slot)
         if mark:
             position = parts.index(mark)
@@ -97,17 +96,15 @@ def _restore(parts: list[Part], template: Template, written: dict[str, WrittenAn
     return [f"The lab's own code was run for {lost} missing or changed cell(s)."] if lost else []
 
 
-def _place_tests(parts: list[Part], template: Template, repairs: list[str]) -> dict[str, str]:
+def _place_tests(parts: list[Part], lab: Lab, repairs: list[str]) -> dict[str, str]:
     """Swap the student's test cells for the lab's, and leave each exercise one answer cell."""
-    answers = [template.by_id[name] for name in template.exercises]
+    answers = [lab.by_id[name] for name in lab.exercises]
     places = {slot: place_test(slot, parts) for slot in answers}
     holders = {holder: slot for slot, (_, holder) in reversed(places.items()) if holder}
     tested = {part.slot.name for part in parts if part.slot and part.role == TEST}
     moved = [slot.name for slot, (place, _) in places.items() if parts[place].role != TEST]
     if moved := [name for name in moved if name in tested]:
-        repairs.append(
-            f"Tests were moved below the code that they need: {_labels(moved, template)}."
-        )
+        repairs.append(f"Tests were moved below the code that they need: {_labels(moved, lab)}.")
     rebuilt = []
     for position, part in enumerate(parts):
         if part.role == TEST:
@@ -120,7 +117,7 @@ def _place_tests(parts: list[Part], template: Template, repairs: list[str]) -> d
             if holder is None or holders[holder] is not slot:
                 rebuilt.append(_stand_in(slot, found=holder is not None))
             tests = visible_id(slot.name), hidden_id(slot.name)
-            rebuilt += [Part.restored(template.by_id[name]) for name in tests]
+            rebuilt += [Part.restored(lab.by_id[name]) for name in tests]
     parts[:] = rebuilt
     return {slot.name: holder.source if holder else "" for slot, (_, holder) in places.items()}
 

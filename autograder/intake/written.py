@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from autograder.intake.matching import Part
-from autograder.intake.template import WRITTEN, Slot, Template
+from autograder.lab import WRITTEN, Lab, Slot
 
 _FEWEST_WORDS = 5  # in text far from a question, for it to be a possible answer
 _LOOK_AROUND = "*No answer was found here. It may be elsewhere in this notebook: please look.*"
@@ -16,19 +16,19 @@ class WrittenAnswer:
     note: str = ""
 
 
-def gather(parts: list[Part], template: Template) -> dict[str, WrittenAnswer]:
+def gather(parts: list[Part], lab: Lab) -> dict[str, WrittenAnswer]:
     """Take the answers out of `parts`, and put one cell for each question in their place."""
-    slots = [template.by_id[name] for name in template.questions]
+    slots = [lab.by_id[name] for name in lab.questions]
     found = {slot: _belonging_to(slot, parts) for slot in slots}
     taken = {part for near in found.values() for part in near}
     loose = [part for part in parts if _is_own_text(part) and part not in taken]
     answers = {}
     for slot, near in found.items():
-        answers[slot.name] = answer = _join(slot, near, template.label(slot.name))
+        answers[slot.name] = answer = _join(slot, near, lab.label(slot.name))
         asked = next((n for n, part in enumerate(parts) if _concerns(part, slot)), 0)
         if answer.blank and (not near or set(loose) & set(parts[asked:])):
             answer.part.source, answer.blank = _LOOK_AROUND, False
-            answer.note = f"No answer was found under {template.label(slot.name)}. A marker looks."
+            answer.note = f"No answer was found under {lab.label(slot.name)}. A marker looks."
     for slot, near in found.items():
         if near:
             parts.insert(parts.index(near[0]), answers[slot.name].part)

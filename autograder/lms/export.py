@@ -1,23 +1,24 @@
 """Write a course's grades to a file, and say who is not in it and why."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from autograder.course import Course
 from autograder.deadlines.changes import apply_deadlines, set_received
-from autograder.deadlines.summary import untimed_work
-from autograder.lateness.terms import Deadlines
-from autograder.lms import filling
+from autograder.deadlines.terms import Deadlines
+from autograder.gradebook import enrolled
+from autograder.lab import Lab
+from autograder.lms import gradesheet
 from autograder.lms.blackboard import BlackboardSheet, read_blackboard
 from autograder.lms.canvas import CanvasSheet, new_canvas, read_canvas
 from autograder.lms.gradesheet import Column, GradeSheet
 from autograder.lms.moodle import MoodleSheet, read_moodle, read_moodle_time
-from autograder.lms.plain import plain_csv
 from autograder.lms.roster import Roster, plain_roster
-from autograder.lms.sheet import read_sheet, show_number
-from autograder.outline import read_outline
-from autograder.standing import GRADED, MISSING, Standing, enrolled, standings
+from autograder.lms.sheet import as_text, read_sheet, sheet_text, show_number
+from autograder.marking.scores import GRADED, MISSING, Standing, standings, untimed_work
 from labkit.commandline import Refusal
 from labkit.staging import write_whole
 
@@ -171,30 +172,30 @@ def _fill(
     places: dict[str, Column] = {}
     for lab, rows in table.items():
         if wanted:
-            column: Column | None = filling.column_asked_for(sheet, wanted)
+            column: Column | None = gradesheet.column_asked_for(sheet, wanted)
         else:
             column = _column(course, sheet, lab, alone=len(table) == 1)
         maximum = show_number(next(iter(rows.values())).max_score)
         if not (column := column or sheet.add_column(lab, maximum)):
             yield f"{lab}: NOT written, as no column bears its name. Use --lab and --column."
         elif column in places.values():
-            raise filling.which_column(f"{column.title!r} names two labs", sheet.columns)
+            raise gradesheet.which_column(f"{column.title!r} names two labs", sheet.columns)
         else:
             places[lab] = column
     if not places:
-        raise filling.which_column(f"No column is named for {' or '.join(table)}", sheet.columns)
-    filling.restore_ids(sheet, students)
+        raise gradesheet.which_column(f"No column is named for {' or '.join(table)}", sheet.columns)
+    gradesheet.restore_ids(sheet, students)
     for lab, column in places.items():
-        yield from filling.fill(sheet, column, students, table[lab])
+        yield from gradesheet.fill(sheet, column, students, table[lab])
 
 
 def _column(course: Course, sheet: GradeSheet, lab: str, alone: bool) -> Column | None:
     def named_for(lab: str) -> Column | None:
-        return filling.column_for(sheet, lab, read_outline(course, lab).title)
+        return gradesheet.column_for(sheet, lab, Lab.read(course, lab).title)
 
     if (column := named_for(lab)) or not alone:
         return column
-    only = filling.only_column(sheet)
+    only = gradesheet.only_column(sheet)
     return None if only and any(map(named_for, course.labs())) else only
 
 
@@ -213,3 +214,25 @@ def _attention(lab: str, rows: dict[str, Standing], listed: Collection[str]) -> 
     for label, students in groups.items():
         line = f"  {len(students)} {label}: {', '.join(students)}"
         yield "".join(char if char.isprintable() else " " for char in line)
+
+
+COLUMNS = [
+    *["student", "name", "lab", "status", "auto_score", "auto_max", "manual_score", "manual_max"],
+    *["penalty", "score", "max_score", "late", "hours_late", "submitted_at", "note"],
+]
+
+
+def plain_csv(standings: Iterable[Standing]) -> bytes:
+    rows = ([as_text(cell) for cell in _cells(standing)] for standing in standings)
+    return sheet_text([COLUMNS, *rows]).encode()
+
+
+def _cells(standing: Standing) -> list[str]:
+    lateness = standing.lateness
+    values: dict[str, Any] = {
+        "late": {True: "yes", False: "no", None: ""}[lateness.late],
+        "hours_late": lateness.by and lateness.by / timedelta(hours=1),
+        "submitted_at": lateness.submitted_at and lateness.submitted_at.isoformat(" ", "seconds"),
+    }
+    cells = (values[name] if name in values else getattr(standing, name) for name in COLUMNS)
+    return [cell if isinstance(cell, str) else show_number(cell) for cell in cells]

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from autograder.building.install import create_course
+from autograder.build.install import create_course
 from autograder.course import Course
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from autograder.building.install import build_course, create_course
-from autograder.building.lab import build_lab
-from autograder.building.notebooks import hidden_records, worked_notebook
-from autograder.building.worked import write_worked
+from autograder.build.install import build_course, create_course
+from autograder.build.lab import build_lab, write_worked
+from autograder.build.notebooks import worked_notebook
+from autograder.lab import Lab
 from labkit.commandline import Refusal
 
 MASTER = '''\
@@ -98,7 +98,7 @@ def test_hidden_cases_follow_the_secret_and_stay_out_of_the_release(course):
     first = rebuild(course, MASTER)
     assert rebuild(course, MASTER).source == first.source
     assert build_lab(course.masters / "tiny.py", "another").hidden != first.hidden
-    assert hidden_records(nbformat.read(course.source("tiny") / "tiny.ipynb", 4)) == first.hidden
+    assert Lab.read(course, "tiny").records["double-hidden"] == first.hidden["double"]
     released = "".join(path.read_text("utf-8") for path in course.release("tiny").iterdir())
     hidden_input = str(first.hidden["double"].cases[0].args[0])
     assert not re.search(rf"2 \* x|x \* x|check_hidden|{hidden_input}", released)
@@ -181,4 +181,4 @@ def test_worked_notebooks_hold_answers_and_outputs_but_no_hidden_case(course, tm
 def test_the_guides_example_builds(course):
     guide = (Path(__file__).parents[2] / "docs" / "writing-exercises.md").read_text("utf-8")
     lab = rebuild(course, re.search(r"(?s)```python\n(.*?)```", guide)[1])
-    assert [item.name for item in lab.outline().items] == ["spread", "units", "why"]
+    assert [item.name for item in lab.tasks] == ["spread", "units", "why"]

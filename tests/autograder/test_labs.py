@@ -11,10 +11,10 @@ from nbclient import NotebookClient
 from threadpoolctl import threadpool_limits
 
 from autograder.authoring import Exercise, Quiz, Written
-from autograder.building.lab import build_lab
-from autograder.building.master import SHIPPED, masters_in
-from autograder.building.notebooks import student_notebook, worked_notebook
-from autograder.building.recording import draw_hidden, parroted, verdict_on
+from autograder.build.lab import build_lab
+from autograder.build.master import SHIPPED, masters_in
+from autograder.build.notebooks import student_notebook, worked_notebook
+from autograder.build.recording import draw_hidden, parroted, verdict_on
 from labkit.checking.calling import ask
 from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, judge
 from labkit.checking.records import checks_name, read_checks

@@ -11,7 +11,7 @@ from sklearn import cluster, mixture
 
 import labkit
 from autograder.authoring import Exercise
-from autograder.building.master import SHIPPED, read_master
+from autograder.build.master import SHIPPED, read_master
 from labkit.checking.rules import Close, Mismatch
 
 pytestmark = pytest.mark.xdist_group("oracles_applied")

@@ -13,8 +13,8 @@ from scipy.spatial.distance import squareform
 import labkit
 import labkit.kmeans
 from autograder.authoring import Exercise
-from autograder.building.master import SHIPPED, read_master
-from autograder.building.recording import verdict_on
+from autograder.build.master import SHIPPED, read_master
+from autograder.build.recording import verdict_on
 from labkit.checking.judge import PASSED, WRONG
 from labkit.checking.records import checks_name, read_checks
 from labkit.paths import NOTEBOOKS

@@ -12,12 +12,12 @@ import nbformat
 import pytest
 
 import labkit
-from autograder.building.install import build_course
-from autograder.course import FORMAT, Course
-from autograder.grading.batch import grade_batch
+from autograder.build.install import build_course
+from autograder.grade.pipeline import grade_class
 from autograder.lms.export import export_grades
-from autograder.pages.feedback import write_feedback
-from autograder.pages.report import write_report
+from autograder.reports.feedback import write_feedback
+from autograder.reports.report import write_report
+from autograder.upgrade import open_course
 from labkit.checking.feedback import CheckFailed
 
 STORED = Path(__file__).parent / "stored"
@@ -31,11 +31,11 @@ GRADES = {
 MISTAKE, COMMENT = "You added up the diagonal", "Say when the units agree."
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=[1])
 def stored(request, tmp_path):
     with tarfile.open(STORED / f"format-{request.param}.tar.xz") as archive:
         archive.extractall(tmp_path / "course", filter="data")
-    return Course.open(tmp_path / "course")
+    return open_course(tmp_path / "course")
 
 
 def exported(course):
@@ -61,7 +61,7 @@ def test_grades_comments_and_mistakes_are_read_back(stored):
 def test_grading_again_gives_the_same_grades(stored, rebuild):
     if rebuild:
         build_course(stored, [], discard_marks=False)
-    assert set(grade_batch(stored, "iris", force=True).graded) == {"late", "marked", "unmarked"}
+    assert set(grade_class(stored, "iris", force=True).graded) == {"late", "marked", "unmarked"}
     assert exported(stored) == GRADES
     assert COMMENT in feedback(stored, "marked")
 
@@ -82,7 +82,7 @@ def term(tmp_path):
     """All seven labs graded from Canvas's zips and marked, their export, and a student's folder."""
     with tarfile.open(STORED / "format-1-all-labs.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
-    return Course.open(tmp_path / "course")
+    return open_course(tmp_path / "course")
 
 
 def every_grade(path):
@@ -96,6 +96,6 @@ def test_a_whole_term_keeps_its_grades(term, tmp_path, steps):
     if "build" in steps:
         build_course(term, [], discard_marks=False)
     for lab in term.labs() if "grade" in steps else []:
-        assert {"101", "102"} <= set(grade_batch(term, lab, force=True).graded)
+        assert {"101", "102"} <= set(grade_class(term, lab, force=True).graded)
     export_grades(term, tmp_path / "now.csv")
     assert every_grade(tmp_path / "now.csv") == every_grade(tmp_path / "grades.csv")

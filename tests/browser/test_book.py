@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 
 import labkit
 from autograder.authoring import Written
-from autograder.building.master import SHIPPED, masters_in, read_master
+from autograder.build.master import SHIPPED, masters_in, read_master
 from labkit.checking.records import read_checks
 from labkit.paths import NOTEBOOKS, PACKAGE
 

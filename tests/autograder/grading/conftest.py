@@ -1,6 +1,6 @@
 import pytest
 
-from autograder.grading.lab import Lab
+from autograder.lab import Lab
 from tests.autograder.grading.notebooks import Notebook
 
 
@@ -16,4 +16,4 @@ def blank(pristine_course):
 
 @pytest.fixture(scope="session")
 def template(pristine_course):
-    return Lab.read(pristine_course.source("iris"), "iris").template
+    return Lab.read(pristine_course, "iris")

@@ -7,7 +7,7 @@ import zipfile
 
 import nbformat
 
-from autograder.building.notebooks import student_notebook, worked_notebook
+from autograder.build.notebooks import student_notebook, worked_notebook
 from autograder.results import read_result
 
 

@@ -9,9 +9,9 @@ import pytest
 
 from autograder.intake import files
 from autograder.intake.collecting import collect
-from autograder.intake.files import Allowance, Unreadable, read_entries, unpacked
-from autograder.intake.recognising import recognise
-from autograder.intake.submission import is_safe, safe_id
+from autograder.intake.downloads import is_safe, safe_id
+from autograder.intake.files import Room, Unreadable, read_entries, unpacked
+from autograder.intake.reading import recognise
 from labkit.commandline import Refusal
 from tests.autograder.grading.notebooks import write_class, zipped
 
@@ -26,7 +26,7 @@ def sort(pristine_course, tmp_path):
             source = tmp_path / "download.zip"
         with collect(source, pristine_course, "iris") as (submissions, strays):
             for sent in submissions:
-                sent.files = read_entries(sent.entries, Allowance())
+                sent.files = read_entries(sent.entries, Room())
         return {sent.student: sent for sent in submissions}, [entry.parts for entry in strays]
 
     return sorted_

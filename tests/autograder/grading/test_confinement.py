@@ -4,12 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from autograder.running.landlock import READ
-from autograder.running.readable import readable
+from autograder.sandbox.landlock import READ
+from autograder.sandbox.readable import readable
 
 FIRST_LANDLOCK = """
 import os, sys
-from autograder.running import landlock, linux, seccomp
+from autograder.sandbox import landlock, linux, seccomp
 shared, private = sys.argv[1:]
 linux.drop_privileges()
 landlock.restrict([(shared, landlock.READ)], level=1)

@@ -13,11 +13,11 @@ import psutil
 import pytest
 from nbgrader.utils import determine_grade
 
-from autograder.building.master import SHIPPED
+from autograder.build.master import SHIPPED
 from autograder.course import Course
-from autograder.grading.batch import grade_batch
+from autograder.grade.pipeline import grade_class
 from autograder.results import read_result
-from autograder.running.limits import Limits
+from autograder.sandbox.limits import Limits
 from tests.autograder.grading.notebooks import (
     Notebook,
     autograded,
@@ -239,7 +239,7 @@ def batch(pristine_course, tmp_path_factory):
         students |= {"blank": blank, "source": Notebook.of(course, "source").stripped()}
         students["prying"] = students["prying"].add(None, "import package")
         write_class(folder / "class", students)
-        summary = grade_batch(course, "iris", folder / "class", Limits(1.5, 300))
+        summary = grade_class(course, "iris", folder / "class", Limits(1.5, 300))
     return SimpleNamespace(
         course=course,
         folder=folder,

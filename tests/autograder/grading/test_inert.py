@@ -7,10 +7,10 @@ import pytest
 from bs4 import BeautifulSoup
 from nbconvert.filters import markdown2html
 
-from autograder.grading import inert
-from autograder.grading.autograded import shown_outputs
-from autograder.grading.judging import verdict_on
-from autograder.grading.lab import Lab
+from autograder import inert
+from autograder.grade.autograded import shown_outputs
+from autograder.grade.judging import verdict_on
+from autograder.lab import Lab
 
 PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n....").decode()
 HARMLESS = "p em strong code pre ul ol li blockquote br hr table thead tbody tr th td del div span"
@@ -63,5 +63,5 @@ def test_outputs_are_text_and_bitmaps_whatever_the_run_claims():
 
 @pytest.mark.parametrize("outcomes", [None, [], [{}] * 3, [1] * 3, [{"value": {"type": 1}}] * 3])
 def test_forged_outcomes_earn_nothing(pristine_course, outcomes):
-    record = Lab.read(pristine_course.source("iris"), "iris").records["purity-hidden"]
+    record = Lab.read(pristine_course, "iris").records["purity-hidden"]
     assert verdict_on(record, {"outcomes": outcomes}).state == "wrong"

@@ -8,7 +8,7 @@ import pytest
 
 from autograder.intake.reading import read_notebook
 from autograder.intake.rebuilding import rebuild
-from autograder.intake.template import ANSWER, TEST, WRITTEN
+from autograder.lab import ANSWER, TEST, WRITTEN
 from tests.autograder.grading.notebooks import code, prose
 
 QUESTION, STATEMENT = "hardest_species", "hardest_species-statement"

@@ -9,13 +9,13 @@ from datetime import datetime
 import psutil
 import pytest
 
-from autograder.building.install import build_course
+from autograder.build.install import build_course
 from autograder.course import Course
-from autograder.grading.batch import grade_batch
-from autograder.grading.keeping import versions_folder
+from autograder.grade.pipeline import grade_class
+from autograder.grade.saving import versions_folder
 from autograder.results import read_result
-from autograder.running import landlock
-from autograder.running.limits import Limits
+from autograder.sandbox import landlock
+from autograder.sandbox.limits import Limits
 from labkit.commandline import Refusal
 from tests.autograder.grading.notebooks import autograded, grades, lost, write_class, zipped
 
@@ -40,7 +40,7 @@ def first(pristine_course, tmp_path_factory, solved):
     folder = tmp_path_factory.mktemp("first")
     course = Course.open(shutil.copytree(pristine_course.root, folder / "course"))
     download = blackboard(folder / "first.zip", 2, dict.fromkeys(STUDENTS, solved))
-    assert sorted(grade_batch(course, "iris", download).graded) == STUDENTS
+    assert sorted(grade_class(course, "iris", download).graded) == STUDENTS
     with course.gradebook() as gradebook:
         for student in STUDENTS:
             for question in "hardest_species", "always_scale":
@@ -71,8 +71,8 @@ def test_names_are_filled_in_but_a_local_time_is_not_taken_for_utc(marked):
 def test_unchanged_or_older_work_changes_nothing(first, marked, blank, tmp_path):
     before = contents(marked)
     for source in first[1], None:
-        assert grade_batch(marked, "iris", source).unchanged == STUDENTS
-    summary = grade_batch(marked, "iris", blackboard(tmp_path / "old.zip", 1, {"ann": blank}))
+        assert grade_class(marked, "iris", source).unchanged == STUDENTS
+    summary = grade_class(marked, "iris", blackboard(tmp_path / "old.zip", 1, {"ann": blank}))
     assert "older than" in summary.text()
     assert contents(marked) == before
 
@@ -80,7 +80,7 @@ def test_unchanged_or_older_work_changes_nothing(first, marked, blank, tmp_path)
 def test_resubmissions_and_a_correction(marked, solved, tmp_path):
     second = solved.set("purity", WRONG).set("always_scale", "I have changed my mind.")
     sent = {"ann": second, "bob": solved.bytes()[:999]}
-    summary = grade_batch(marked, "iris", blackboard(tmp_path / "second.zip", 3, sent))
+    summary = grade_class(marked, "iris", blackboard(tmp_path / "second.zip", 3, sent))
     assert lost(marked, "ann") == {"purity-visible", "purity-hidden"}
     assert read_result(marked, "iris", "ann").outdated_marks == {"always_scale": (2, "Good.")}
     assert "changed since it was marked by hand: always_scale" in summary.text()
@@ -93,7 +93,7 @@ def test_resubmissions_and_a_correction(marked, solved, tmp_path):
     master = marked.masters / "iris.py"
     master.write_bytes(master.read_bytes().replace(b"points=(1, 1)", b"points=(5, 1)", 1))
     build_course(marked, [], discard_marks=False)
-    summary = grade_batch(marked, "iris", blackboard(tmp_path / "third.zip", 4, {"bob": solved}))
+    summary = grade_class(marked, "iris", blackboard(tmp_path / "third.zip", 4, {"bob": solved}))
     assert sorted(summary.graded) == STUDENTS
     for student in STUDENTS:
         assert grades(marked, student)["measurements-visible"] == 5
@@ -111,7 +111,7 @@ def test_a_full_disk_leaves_the_course_as_it_was(marked, tmp_path):
     before = contents(marked)
     (marked.autograded("ann", "iris") / ".iris.ipynb.partial").symlink_to("/dev/full")
     with pytest.raises(OSError, match="No space"):
-        grade_batch(marked, "iris", write_class(tmp_path / "class", {"ann": b"cut short"}))
+        grade_class(marked, "iris", write_class(tmp_path / "class", {"ann": b"cut short"}))
     assert contents(marked) == before
 
 
@@ -119,8 +119,8 @@ def test_without_confinement_nothing_is_run(course, tmp_path, monkeypatch):
     monkeypatch.setattr(landlock, "version", lambda: 0)
     folder = write_class(tmp_path / "class", {"ann": b""})
     with pytest.raises(Refusal, match="--unconfined"):
-        grade_batch(course, "iris", folder)
-    assert grade_batch(course, "iris", folder, Limits(confined=False)).unreadable == ["ann"]
+        grade_class(course, "iris", folder)
+    assert grade_class(course, "iris", folder, Limits(confined=False)).unreadable == ["ann"]
 
 
 def wait_until(happened):
@@ -145,7 +145,7 @@ def test_a_killed_grader_leaves_no_child_and_the_same_command_finishes(course, s
     try:
         wait_until(lambda: read_result(course, "iris", "ann") and any(runs.glob("*/asleep")))
         with pytest.raises(Refusal, match="Another autograder command"):
-            grade_batch(course, "iris", folder)
+            grade_class(course, "iris", folder)
         children = grader.children(recursive=True)
     finally:
         grader.kill()

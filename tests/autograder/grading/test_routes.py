@@ -5,6 +5,7 @@ import subprocess
 import sys
 from random import Random
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,15 +14,14 @@ from traitlets.config import Config
 
 import labkit
 from autograder.authoring import Exercise
-from autograder.building.recording import verdict_on
+from autograder.build.recording import verdict_on
 from autograder.course import Course
-from autograder.grading.batch import grade_batch
-from autograder.grading.lab import Lab
-from autograder.grading.single import grade_file
+from autograder.demo import Synthesiser
+from autograder.grade.pipeline import grade_class, grade_file
+from autograder.lab import Lab
 from autograder.plugins import configure
 from autograder.results import read_result
-from autograder.running.limits import Limits
-from autograder.synthetic import Synthesiser
+from autograder.sandbox.limits import Limits
 from tests.autograder.grading.notebooks import Notebook, autograded, grades, lost, write_class
 
 AUTOGRADE = [sys.executable, "-m", "nbgrader", "autograde", "iris"]
@@ -50,11 +50,11 @@ def test_scores_equal_stock_nbgraders_test_by_test(course, synthesiser, blank, t
     for student in students:
         for column in "auto_score", "needs_manual_grade":
             assert grades(course, student, column) == grades(stock, student, column)
-    assert grade_batch(course, "iris").unchanged == sorted(students)
+    assert grade_class(course, "iris").unchanged == sorted(students)
 
 
 def test_synthetic_answers_do_what_the_masters_functions_do(synthesiser, pristine_course):
-    records = Lab.read(pristine_course.source("iris"), "iris").records
+    records = Lab.read(pristine_course, "iris").records
     for task in (task for task in synthesiser.master.tasks if isinstance(task, Exercise)):
         for mistake, (function, _) in task.mistakes.items():
             names = {"np": np, "pd": pd, "labkit": labkit, "iris": labkit.load("iris")}
@@ -78,10 +78,11 @@ def test_formgraders_button_uses_the_confined_grader(course, solved):
 
 
 def test_one_file_needs_no_course_and_random_numbers_repeat(pristine_course, solved, tmp_path):
-    source = shutil.copytree(pristine_course.source("iris"), tmp_path / "iris")
+    lab = Lab.read(pristine_course, "iris")
     noise = "import numpy as np\nprint(np.random.default_rng().integers(10**9))"
     sent = write_class(tmp_path, {"sent": solved.add(None, noise).set("purity", "")})
-    result, notebook = grade_file(sent / "sent/iris.ipynb", source, limits=Limits(confined=False))
+    graded = grade_file(sent / "sent/iris.ipynb", lab, Limits(confined=False))
+    result, notebook = graded.result, nbformat.from_dict(graded.notebook)
     failed = {name for name, verdict in result.verdicts.items() if verdict.state != "passed"}
     assert failed == {"purity-visible", "purity-hidden"}
     expected = np.random.default_rng(Random(0).getrandbits(128)).integers(10**9)

@@ -6,7 +6,7 @@ import pytest
 from nbgrader.apps import ExportApp
 from nbgrader.plugins import CsvExportPlugin
 
-from autograder.standing import standings
+from autograder.marking.scores import standings
 from labkit.commandline import Refusal
 
 LONDON = ("--timezone", "Europe/London")

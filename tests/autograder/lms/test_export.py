@@ -4,7 +4,7 @@ from datetime import datetime
 import nbformat
 import pytest
 
-from autograder.building.registering import register
+from autograder.build.install import register
 from autograder.lms.moodle import read_moodle_time
 from labkit.commandline import Refusal
 
@@ -103,7 +103,7 @@ def test_canvas_without_its_sheet_leaves_out_whoever_has_no_score(a_class, expor
 
 
 def test_each_lab_goes_to_its_own_column(course, hand_in, export):
-    shutil.copy(course.outline("iris"), course.outline("kmeans"))
+    shutil.copy(course.lab_file("iris"), course.lab_file("kmeans"))
     with course.gradebook() as gradebook:
         register(gradebook, "kmeans", nbformat.read(course.source("iris") / "iris.ipynb", 4), False)
         gradebook.db.commit()

@@ -5,16 +5,14 @@ import sys
 import tomllib
 import zipfile
 
-import nbformat
 import pytest
 from nbgrader import apps
 
-from autograder.building.notebooks import hidden_records
-from autograder.handout import bundle
-from autograder.handout.released import files_in
-from autograder.standing import standings
-from labkit.checking.records import pack
+from autograder.lab import Lab
+from autograder.marking.scores import standings
+from autograder.release import bundle
 from labkit.commandline import Refusal
+from labkit.paths import files_in
 
 needs_exchange = pytest.mark.skipif(sys.platform == "win32", reason="nbgrader has none there")
 
@@ -36,8 +34,8 @@ def test_the_bundle_holds_the_course_and_no_answers(course, autograder, tmp_path
         f"notebooks/labs/{path.name}": path.read_bytes()
         for path in course.release("iris").iterdir()
     }
-    source = nbformat.read(course.source("iris") / "iris.ipynb", 4)
-    hidden = [pack(record)[:60] for record in hidden_records(source).values()]
+    tests = Lab.read(course, "iris").tests
+    hidden = [packed[:60] for name, packed in tests.items() if name.endswith("-hidden")]
     everything = b"".join(files.values())
     for secret in [course.secret.read_text(), "BEGIN SOLUTION", *hidden]:
         assert secret.encode() not in everything

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from autograder.intake.submission import safe_id
+from autograder.intake.downloads import safe_id
 from autograder.lms.roster import plain_roster
 from autograder.lms.sheet import as_text, read_maximum, read_sheet
 from labkit.commandline import Refusal

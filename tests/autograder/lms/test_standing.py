@@ -1,8 +1,8 @@
 import pytest
 
-from autograder.grading.lab import Lab
+from autograder.lab import Lab
+from autograder.marking.scores import standings
 from autograder.results import Result
-from autograder.standing import standings
 from labkit.staging import write_whole
 
 
@@ -61,7 +61,7 @@ def test_a_mark_for_an_earlier_answer_waits_for_the_marker(course, hand_in, revi
 
 
 def test_marks_from_before_a_correction_wait_for_regrading(course, hand_in):
-    hand_in("ada", lab_digest=Lab.read(course.source("iris"), "iris").digest)
+    hand_in("ada", lab_digest=Lab.read(course, "iris").digest)
     assert standings(course, "iris")["ada"].status == "graded"
     source = course.source("iris") / "iris.ipynb"
     source.write_bytes(source.read_bytes().replace(b'"points": 1', b'"points": 9'))

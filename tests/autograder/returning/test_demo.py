@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from autograder.cli import app
 from autograder.demo import demo_course
-from autograder.running import landlock
+from autograder.sandbox import landlock
 from labkit.commandline import Refusal
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from autograder.gradescope.packing import write_zip
-from autograder.grading.lab import Lab
+from autograder.lab import Lab
+from autograder.release.gradescope import write_zip
 from labkit.paths import PACKAGE
 from tests.autograder.grading.notebooks import Notebook
 
@@ -25,7 +25,7 @@ def measurements(flowers):
 GUEST = """
 import subprocess, sys
 from pathlib import Path
-from autograder.gradescope.guest import become_guest
+from autograder.sandbox.guest import become_guest
 
 root = Path(sys.argv[1])
 (lab,) = become_guest(root, root / "source/runtime", [root / "source/lab"])
@@ -72,10 +72,8 @@ def test_the_zip_has_the_same_lab_but_no_solution(archive, pristine_course, tmp_
     assert pristine_course.secret.read_text() not in everything
     assert archive.read("runtime/labkit/scaling.py") == (PACKAGE / "scaling.py").read_bytes()
     archive.extractall(tmp_path)
-    packed, own = (
-        Lab.read(at, "iris") for at in (tmp_path / "lab", pristine_course.source("iris"))
-    )
-    assert packed.template.notebook == own.template.notebook and packed.records == own.records
+    packed, own = Lab.parse(archive.read("lab/lab.json"), {}), Lab.read(pristine_course, "iris")
+    assert packed.notebook == own.notebook and packed.records == own.records
     subprocess.run(["bash", "-n", tmp_path / "setup.sh"], check=True)
 
 

@@ -14,10 +14,10 @@ from typer.testing import CliRunner
 from autograder.cli import app
 from autograder.course import Course
 from autograder.deadlines.changes import set_due, set_zone
-from autograder.grading.batch import grade_batch
-from autograder.outline import read_outline
-from autograder.pages.tally import Distribution
+from autograder.grade.pipeline import grade_class
+from autograder.lab import Lab
 from autograder.plugins import configure
+from autograder.reports.report import Distribution
 from labkit.commandline import Refusal
 from tests.autograder.grading.notebooks import Notebook, prose, write_class
 
@@ -50,7 +50,7 @@ def graded(pristine_course, tmp_path_factory):
         "blank": Notebook.of(course, "blank"),
         "cut": solved.bytes()[:500],
     }
-    grade_batch(course, "iris", write_class(folder / "sent", students))
+    grade_class(course, "iris", write_class(folder / "sent", students))
     return course
 
 
@@ -101,7 +101,7 @@ def settings(course):
 
 def guides(course):
     """The first words of every model answer and line of a rubric."""
-    questions = [item for item in read_outline(course, "iris").items if item.rubric]
+    questions = [item for item in Lab.read(course, "iris").tasks if item.rubric]
     texts = [item.model_answer for item in questions]
     texts += [line for item in questions for _, line in item.rubric]
     return [" ".join(text.split()[:6]) for text in texts]

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 from bs4 import BeautifulSoup
 
-from autograder.pages.prose import markdown, python, sentence
+from autograder.markup import markdown, python, sentence
 
 PIECES = [
     *"$`{}[]()!#*|\"'<>&\\\n",

@@ -1,0 +1,144 @@
+"""Put built labs in place: in a course's folders and gradebook, or in labkit's `notebooks/labs`."""
+
+import json
+import re
+import secrets
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from nbformat import NotebookNode
+from nbgrader import api
+
+from autograder.build.lab import BuiltLab, build_lab
+from autograder.build.master import SHIPPED, masters_in
+from autograder.build.notebooks import gradebook_notebook, student_notebook
+from autograder.course import FORMAT, MARKER, Course
+from labkit.commandline import Refusal
+from labkit.paths import NOTEBOOKS
+from labkit.staging import staged, write_whole
+
+CONFIG = """\
+# nbgrader's settings for this course. Add your own below these lines.
+from autograder.plugins import configure
+
+c = get_config()
+configure(c, __file__)
+"""
+
+
+def create_course(folder: Path, labs: list[str]) -> Course:
+    """Make the course out of sight, then move it in, so that a failure leaves nothing behind."""
+    masters = masters_in(SHIPPED, labs)
+    if (folder / MARKER).exists():
+        raise Refusal(f"{folder} is a course already. To rebuild its labs, use `autograder build`.")
+    if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
+        raise Refusal(f"{folder} is not an empty folder. Name a new one for the course.")
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".new-", dir=folder) as scratch:
+        draft = Course(Path(scratch).resolve())
+        name = re.sub(r"[^A-Za-z0-9_-]+", "-", folder.resolve().name).strip("-") or "course"
+        draft.secret.touch(mode=0o600)
+        draft.secret.write_text(secrets.token_hex(32), encoding="utf-8")
+        write_whole(
+            {
+                draft.root / MARKER: json.dumps({"format": FORMAT, "id": name}, indent=1),
+                draft.root / "nbgrader_config.py": CONFIG,
+                **{draft.masters / path.name: path.read_bytes() for path in masters},
+            }
+        )
+        build_course(draft, [], discard_marks=False)
+        for entry in sorted(draft.root.glob("[!.]*"), key=lambda path: path.name == MARKER):
+            shutil.move(entry, folder / entry.name)
+    return Course.open(folder)
+
+
+def build_course(course: Course, labs: list[str], discard_marks: bool) -> list[BuiltLab]:
+    """Rebuild the labs. If one of them is refused, nothing in the course changes."""
+    secret = course.secret.read_text(encoding="utf-8").strip()
+    built = [build_lab(path, secret) for path in masters_in(course.masters, labs)]
+    files: dict[Path, str | bytes] = {}
+    for lab in built:
+        name = lab.master.name
+        files |= lab.files(course.source(name), lab.source)
+        files |= lab.files(course.release(name), student_notebook(lab.source))
+        files[course.lab_file(name)] = lab.description().text()
+    with course.lock(), course.gradebook() as gradebook, staged(files):
+        for lab in built:
+            register(gradebook, lab.master.name, lab.source, discard_marks)
+        gradebook.db.commit()
+    return built
+
+
+def is_checkout(folder: Path) -> bool:
+    return (folder / "autograder" / "labs").resolve() == SHIPPED.resolve() and (
+        folder / "pyproject.toml"
+    ).is_file()
+
+
+def build_checkout(labs: list[str]) -> list[BuiltLab]:
+    """Renew the student notebooks that labkit ships. Hidden cases are verified, then dropped."""
+    built = [build_lab(path, secret="") for path in masters_in(SHIPPED, labs)]
+    for lab in built:
+        write_whole(lab.files(NOTEBOOKS / "labs", student_notebook(lab.source)))
+    return built
+
+
+def register(gradebook: api.Gradebook, lab: str, source: NotebookNode, discard_marks: bool) -> None:
+    """Make the changes in the gradebook's session. The caller commits them."""
+    session = gradebook.db
+    assignment = session.query(api.Assignment).filter_by(name=lab).one_or_none()
+    assignment = assignment or api.Assignment(lab, course_id=gradebook.course_id)
+    session.add(assignment)
+    notebook = next((known for known in assignment.notebooks if known.name == lab), None)
+    notebook = notebook or api.Notebook(name=lab, assignment=assignment)
+    notebook.kernelspec = json.dumps(source.metadata.kernelspec)
+    session.add(notebook)
+    session.flush()
+    for table, wanted in _rows(source).items():
+        for row in session.query(table).filter_by(notebook_id=notebook.id).all():
+            if row.name not in wanted:
+                _drop(session, row, discard_marks)
+            for key, value in wanted.pop(row.name, {}).items():
+                setattr(row, key, value)
+        for name, fields in wanted.items():
+            _add(session, table(name=name, notebook_id=notebook.id, **fields), notebook)
+
+
+def _rows(source: NotebookNode) -> dict[type, dict[str, dict[str, Any]]]:
+    rows: dict[type, dict[str, Any]] = {api.GradeCell: {}, api.SolutionCell: {}, api.SourceCell: {}}
+    for cell in gradebook_notebook(source).cells:
+        if not (about := cell.metadata.get("nbgrader")):
+            continue
+        kind = {"cell_type": cell.cell_type}
+        kept = {"locked": about.locked, "source": cell.source, "checksum": about.checksum}
+        rows[api.SourceCell][about.grade_id] = kind | kept
+        if about.grade:
+            rows[api.GradeCell][about.grade_id] = kind | {"max_score": float(about.points)}
+        if about.solution:
+            rows[api.SolutionCell][about.grade_id] = {}
+    return rows
+
+
+def _add(session: Any, cell: Any, notebook: api.Notebook) -> None:
+    """A new cell needs an empty grade or comment in every submission."""
+    session.add(cell)
+    session.flush()
+    entry = {api.GradeCell: api.Grade, api.SolutionCell: api.Comment}.get(type(cell))
+    if entry:
+        session.add_all(
+            entry(cell_id=cell.id, notebook_id=sent.id) for sent in notebook.submissions
+        )
+
+
+def _drop(session: Any, cell: Any, discard_marks: bool) -> None:
+    grades, comments = getattr(cell, "grades", None) or [], getattr(cell, "comments", None) or []
+    marked = any(grade.manual_score is not None or grade.extra_credit for grade in grades)
+    if (marked or any(comment.manual_comment for comment in comments)) and not discard_marks:
+        raise Refusal(
+            f"Dropping {cell.name!r} would delete manual marks or comments. "
+            "Put it back, or build with --discard-marks."
+        )
+    for row in [*grades, *comments, cell]:
+        session.delete(row)

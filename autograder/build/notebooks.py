@@ -1,0 +1,164 @@
+"""Lay a master out as nbgrader's source notebook, and strip that into the student's."""
+
+import copy
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from nbformat import NotebookNode, v4
+from nbgrader.preprocessors import (
+    ClearHiddenTests,
+    ClearSolutions,
+    ComputeChecksums,
+    LockCells,
+)
+
+from autograder.authoring import Declared, Exercise, Quiz, Written
+from autograder.build.master import Cell, Master
+from autograder.lab import Task, content_id, hidden_id, statement_id, visible_id
+from labkit.checking.calling import UNANSWERED
+from labkit.checking.records import KEEP_GOING, Record, pack
+
+KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
+
+
+def source_notebook(master: Master, tasks: list[Task], hidden: dict[str, Record]) -> NotebookNode:
+    """The instructor's notebook, with solutions, model answers and hidden cases."""
+    cells: list[NotebookNode] = []
+    stated = {id(cell): task for cell, task in zip(master.statements.values(), tasks, strict=True)}
+    for cell in master.cells:
+        if id(cell) in stated:
+            cells.append(_statement_cell(stated[id(cell)], master.name))
+        elif cell.kind != "spec":
+            cells.append(_plain_cell(cell))
+        for task in cell.tasks:
+            if isinstance(task, Exercise):
+                solved = [item for item in cells if "nbgrader" in item.metadata][-1]
+                solved.id = solved.metadata.nbgrader.grade_id = task.name
+            cells += _task_cells(task, master.name, hidden)
+    _separate_equal_ids(cells)
+    metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    return v4.new_notebook(cells=cells, metadata=metadata | {"labkit": {"lab": master.name}})
+
+
+def _plain_cell(cell: Cell) -> NotebookNode:
+    name = content_id(cell.source)
+    if cell.kind == "prose":
+        return v4.new_markdown_cell(cell.source, id=name)
+    if cell.kind == "answer":
+        return v4.new_code_cell(cell.source, id=name, metadata=_nbgrader(name, solution=True))
+    tags = cell.tags + [KEEP_GOING] * cell.uses_answer
+    metadata: dict[str, Any] = {"tags": tags} if tags else {}
+    if "figure" in tags and (caption := re.match("# (.+)", cell.source)):
+        metadata["mystnb"] = {"image": {"alt": caption[1]}}
+    return v4.new_code_cell(cell.source, id=name, metadata=metadata)
+
+
+def _separate_equal_ids(cells: list[NotebookNode]) -> None:
+    seen: set[str] = set()
+    for cell in cells:
+        while cell.id in seen:
+            cell.id += "x"
+        seen.add(cell.id)
+
+
+def _points(points: float) -> str:
+    return f"{points:g} point{'s' * (points != 1)}"
+
+
+def _statement_cell(task: Task, lab: str) -> NotebookNode:
+    """The statement, with its numbered heading above and the way to hints below."""
+    text = [
+        f"### {task.label}: {task.title} ({_points(sum(task.points.values()))})",
+        task.statement,
+    ]
+    if task.rubric is None:
+        text.append(f'*Stuck? Run `labkit.hint("{lab}", "{task.name}")` in a new cell.*')
+    return v4.new_markdown_cell("\n\n".join(text), id=statement_id(task.name))
+
+
+def _nbgrader(name: str, solution: bool, points: float | None = None) -> dict[str, Any]:
+    flags = {"grade": points is not None, "solution": solution, "locked": not solution}
+    worth = {} if points is None else {"points": points}
+    return {"nbgrader": {"schema_version": 3, "grade_id": name, "task": False, **flags, **worth}}
+
+
+def _task_cells(task: Declared, lab: str, hidden: dict[str, Record]) -> Iterator[NotebookNode]:
+    if isinstance(task, Written):
+        metadata = _nbgrader(task.name, solution=True, points=task.points)
+        yield v4.new_markdown_cell(task.model_answer, id=task.name, metadata=metadata)
+        return
+    if isinstance(task, Quiz):
+        metadata = _nbgrader(task.name, solution=True) | {"tags": ["quiz"]}
+        yield v4.new_code_cell(_quiz_source(task), id=task.name, metadata=metadata)
+    hidden_lines = [
+        f"# Hidden cases ({_points(task.points[1])}) run here when the lab is graded.",
+        "### BEGIN HIDDEN TESTS",
+        "from labkit.checking.feedback import check_hidden",
+        f'check_hidden("{pack(hidden[task.name])}")',
+        "### END HIDDEN TESTS",
+    ]
+    tests = {
+        visible_id(task.name): f'labkit.check("{lab}", "{task.name}")',
+        hidden_id(task.name): "\n".join(hidden_lines),
+    }
+    for (name, source), points in zip(tests.items(), task.points, strict=True):
+        metadata = _nbgrader(name, solution=False, points=points) | {"tags": [KEEP_GOING]}
+        yield v4.new_code_cell(source, id=name, metadata=metadata)
+
+
+def quiz_text(name: str, answers: dict[str, Any]) -> str:
+    """The code that answers a quiz."""
+    entries = [
+        f'    "{key}": {json.dumps(value, default=float)},' for key, value in answers.items()
+    ]
+    return "\n".join([f"{name} = {{", *entries, "}"])
+
+
+def _quiz_source(quiz: Quiz) -> str:
+    return "\n".join(
+        [
+            quiz_text(quiz.name, {part.key: UNANSWERED for part in quiz.parts}),
+            "### BEGIN SOLUTION",
+            quiz_text(quiz.name, {part.key: part.right for part in quiz.parts}),
+            "### END SOLUTION",
+        ]
+    )
+
+
+class ClearAnswers(ClearSolutions):
+    """nbgrader's `ClearSolutions`, except that a quiz keeps only its dictionary to fill in."""
+
+    def preprocess_cell(self, cell: NotebookNode, resources: Any, cell_index: int) -> Any:
+        cell, resources = super().preprocess_cell(cell, resources, cell_index)
+        if "quiz" in cell.metadata.get("tags", []):
+            cell.source = cell.source.removesuffix(self.code_stub["python"]).rstrip()
+        return cell, resources
+
+
+def _through(notebook: NotebookNode, *steps: type) -> NotebookNode:
+    notebook = copy.deepcopy(notebook)
+    for step in steps:
+        notebook, _ = step().preprocess(notebook, {})
+    return notebook
+
+
+def gradebook_notebook(source: NotebookNode) -> NotebookNode:
+    """The cells as nbgrader's gradebook keeps them: without solutions, with hidden tests."""
+    return _through(source, LockCells, ClearAnswers, ComputeChecksums)
+
+
+def student_notebook(source: NotebookNode) -> NotebookNode:
+    return _through(gradebook_notebook(source), ClearHiddenTests, ComputeChecksums)
+
+
+def worked_notebook(source: NotebookNode) -> NotebookNode:
+    """The lab as a student who got everything right would hand it in."""
+    notebook = student_notebook(source)
+    for cell, solved in zip(notebook.cells, source.cells, strict=True):
+        if cell.metadata.get("nbgrader", {}).get("solution"):
+            quiz = "quiz" in cell.metadata.get("tags", [])
+            text = solved.source.partition("### BEGIN SOLUTION\n")[2] if quiz else solved.source
+            cell.source = re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION *\n?", "", text).rstrip()
+    return notebook

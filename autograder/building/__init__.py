@@ -1,1 +1,0 @@
-"""From a lab's master to its notebooks and recorded expectations."""

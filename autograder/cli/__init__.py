@@ -1,0 +1,17 @@
+"""The `autograder` command. The files beside this one hold options and printing only.
+
+Each subcommand imports its work late, so that --help is quick.
+"""
+
+from autograder.cli import building, deadlines, grading, marking, releasing, returning
+from labkit.commandline import new_app, run
+
+app = new_app("Hand out, grade and return labkit's labs. Begin with init, or try demo.")
+for module in (building, releasing, grading, marking, returning, deadlines):
+    for command in module.COMMANDS:
+        passes_options_on = command is marking.mark
+        app.command(context_settings={"ignore_unknown_options": passes_options_on})(command)
+
+
+def main() -> None:
+    run(app)

@@ -1,0 +1,94 @@
+"""feedback, report and export."""
+
+import webbrowser
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from autograder.cli.options import CourseOption, OpenOption
+from autograder.course import Course
+from autograder.upgrade import open_course
+from labkit.commandline import Refusal
+
+LabsWithWork = Annotated[
+    list[str] | None, typer.Argument(help="Which labs. By default, all that have work.")
+]
+
+
+def feedback(labs: LabsWithWork = None, course: CourseOption = Path()) -> None:
+    """Write each student a page with their marks, mistakes and comments. It needs no network."""
+    from autograder.marking.scores import NEEDS_MARKING
+    from autograder.reports.feedback import write_feedback
+
+    opened = open_course(course)
+    for lab in _with_work(opened, labs):
+        written = write_feedback(opened, lab)
+        print(f"{lab}: wrote {len(written)} as {opened.feedback('STUDENT', lab) / lab}.html")
+        if waiting := sum(row.status == NEEDS_MARKING for row in written):
+            print(f"  With no final score yet: {waiting}. Run this again when they are marked.")
+
+
+def report(
+    labs: LabsWithWork = None,
+    course: CourseOption = Path(),
+    out: Annotated[
+        Path | None, typer.Option(help="The page to write.", show_default="in COURSE/reports")
+    ] = None,
+    show: OpenOption = False,
+) -> None:
+    """Write one page on the class: scores, pass rates, common mistakes, who needs attention."""
+    from autograder.reports.report import write_report
+
+    opened = open_course(course)
+    page = write_report(opened, _with_work(opened, labs), out).resolve()
+    print(f"The class report is {page}", flush=True)
+    if show:
+        webbrowser.open(page.as_uri())
+
+
+def _with_work(course: Course, chosen: list[str] | None) -> list[str]:
+    from autograder.marking.scores import standings
+
+    labs = [lab for lab in course.labs(chosen) if standings(course, lab)]
+    if idle := [lab for lab in chosen or [] if lab not in labs] or ([] if labs else ["any lab"]):
+        raise Refusal(f"There is no work for {idle[0]} yet. Run `autograder grade` first.")
+    return labs
+
+
+class Format(StrEnum):
+    csv = "csv"
+    canvas = "canvas"
+    moodle = "moodle"
+    blackboard = "blackboard"
+
+
+def export(
+    out: Annotated[Path, typer.Option(help="The file to write.")],
+    course: CourseOption = Path(),
+    form: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="A plain CSV, or an LMS's.")
+    ] = Format.csv,
+    roster: Annotated[
+        Path | None, typer.Option(help="The class list. For an LMS, the sheet downloaded from it.")
+    ] = None,
+    lab: Annotated[
+        list[str] | None,
+        typer.Option(help="Only this lab; may be repeated. By default, all that have work."),
+    ] = None,
+    column: Annotated[
+        str | None, typer.Option(help="The title or id of the lab's column in the LMS's sheet.")
+    ] = None,
+) -> None:
+    """Write the grades as a CSV, or fill in the sheet that your LMS takes back.
+
+    Work that is unmarked, unreadable or missing gets no score, never 0.
+    """
+    from autograder.lms.export import export_grades
+
+    notes = export_grades(open_course(course), out, form, roster, lab, column)
+    print(*notes, f"Wrote {out}", sep="\n")
+
+
+COMMANDS = [feedback, report, export]

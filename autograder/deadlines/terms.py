@@ -1,0 +1,92 @@
+"""What the gradebook has no place for, kept in the course's `deadlines.json`.
+
+That is the time zone, the late policy, and what is granted to a student, since nbgrader can extend
+only work that it has already graded. The due date itself is the gradebook's.
+"""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from autograder.course import Course
+
+
+@dataclass
+class Policy:
+    """What late work loses, in per cent of the lab's maximum."""
+
+    penalty: float = 0  # once
+    per_day: float = 0  # for each 24 hours begun
+    grace_minutes: float = 0
+    flagged_days: int | None = None  # how late to count work that has a flag but no time
+
+    @property
+    def charges(self) -> bool:
+        return bool(self.penalty or self.per_day)
+
+    def describe(self) -> str:
+        if not self.charges:
+            return "Late work loses nothing."
+        costs = {f"{self.penalty:g}%": self.penalty, f"{self.per_day:g}% a day": self.per_day}
+        text = " plus ".join(words for words, cost in costs.items() if cost)
+        text = f"Late work loses {text}, of the lab's maximum."
+        if self.grace_minutes:
+            text += f" Up to {self.grace_minutes:g} minutes late is free."
+        if self.flagged_days:
+            text += f" A LATE flag with no time counts as day {self.flagged_days}."
+        return text
+
+
+@dataclass
+class Extension:
+    """One student's departure from the lab's terms. It has exactly one of these."""
+
+    hours: float = 0  # added to the due date, and so moving with it
+    until: str | None = None  # ISO 8601
+    waived: bool = False
+
+
+@dataclass
+class Receipt:
+    """When work arrived, where the download did not say."""
+
+    time: str  # ISO 8601
+    work: str  # a digest of the files: the time does not pass to a resubmission
+
+
+@dataclass
+class Terms:
+    policy: Policy | None = None  # with none, a penalty set through nbgrader stands
+    allowances: dict[str, Extension] = field(default_factory=dict)
+    receipts: dict[str, Receipt] = field(default_factory=dict)
+
+
+@dataclass
+class Deadlines:
+    zone: str | None = None  # of every time that has no offset
+    labs: dict[str, Terms] = field(default_factory=dict)
+
+    @staticmethod
+    def path(course: Course) -> Path:
+        return course.root / "deadlines.json"
+
+    @classmethod
+    def read(cls, course: Course) -> "Deadlines":
+        if not cls.path(course).is_file():
+            return cls()
+        fields = json.loads(cls.path(course).read_bytes())
+        return cls(fields["zone"], {lab: _terms(**terms) for lab, terms in fields["labs"].items()})
+
+    def terms(self, lab: str) -> Terms:
+        return self.labs.setdefault(lab, Terms())
+
+    def text(self) -> str:
+        return json.dumps(asdict(self), indent=1)
+
+
+def _terms(policy: dict | None, allowances: dict, receipts: dict) -> Terms:
+    return Terms(
+        Policy(**policy) if policy else None,
+        {student: Extension(**fields) for student, fields in allowances.items()},
+        {student: Receipt(**fields) for student, fields in receipts.items()},
+    )

@@ -1,0 +1,1 @@
+"""Run each submission, judge what it gives, and save the marks. Begin with `pipeline`."""

@@ -1,0 +1,94 @@
+"""Lay out the notebook that markers see: the rebuilt cells, their outputs and the verdicts."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+from autograder import inert
+from autograder.intake.matching import Part
+from autograder.lab import PROSE, Lab
+from autograder.results import Result
+from autograder.sandbox import limits
+from labkit.checking.feedback import report
+from labkit.checking.judge import PASSED, Verdict
+from labkit.checking.records import Record
+
+Output = dict[str, Any]
+NOTES = "grading-notes"  # the id of the cell that lists repairs and incidents
+
+
+def shown_outputs(reply: dict[str, Any]) -> list[Output]:
+    """A cell's outputs, made anew from text and bitmaps alone."""
+    items = reply.get("outputs")
+    outputs: list[Output] = []
+    for item in items[: limits.CELL_OUTPUTS + 1] if isinstance(items, list) else []:
+        if isinstance(item, list) and [type(part) for part in item] == [str, str]:
+            outputs += _output(*item)
+    return outputs + [_stream("stderr", "[Output was cut here.]\n")] * bool(reply.get("cut"))
+
+
+def _output(kind: str, text: str) -> Iterator[Output]:
+    if kind.startswith("image/"):
+        if content := inert.picture(kind, text):
+            yield _display({kind: content})
+        return
+    text = inert.plain(text[: limits.CELL_TEXT])
+    if kind in ("stdout", "stderr"):
+        yield _stream(kind, text)
+    elif kind == "error":
+        yield error_output("Error", text)
+    elif kind in ("text/markdown", "text/latex"):
+        yield _display({"text/markdown": inert.markdown(text), "text/plain": text})
+    else:
+        yield _display({"text/plain": text})
+
+
+def _stream(name: str, text: str) -> Output:
+    return {"output_type": "stream", "name": name, "text": text}
+
+
+def _display(data: dict[str, str]) -> Output:
+    return {"output_type": "display_data", "data": data, "metadata": {}}
+
+
+def error_output(name: str, text: str) -> Output:
+    return {"output_type": "error", "ename": name, "evalue": text, "traceback": text.splitlines()}
+
+
+def verdict_output(record: Record, verdict: Verdict) -> Output:
+    text = report(record, verdict)
+    passed = verdict.state == PASSED
+    return _stream("stdout", f"{text}\n") if passed else error_output("CheckFailed", text)
+
+
+def lay_out(
+    lab: Lab, parts: list[Part], outputs: dict[Part, list[Output]], result: Result
+) -> dict[str, Any]:
+    cells = list(_notes(result))
+    used: set[str] = set()
+    for part in (part for part in parts if part.shown):
+        cell = _cell(part)
+        if not part.slot or cell["id"] in used:
+            cell["id"] = f"student-cell-{len(cells)}"
+        used.add(cell["id"])
+        if part.is_code:
+            cell |= {"execution_count": None, "outputs": outputs.get(part, [])}
+        cells.append(cell)
+    return {**lab.notebook, "cells": cells}
+
+
+def _cell(part: Part) -> dict[str, Any]:
+    """The id and the metadata are the lab's, never the student's."""
+    source = part.source
+    if not part.is_code and part.role != PROSE:
+        source = inert.markdown(source, copy.copy(part.attachments))
+    own = {"cell_type": "code" if part.is_code else "markdown", "source": source}
+    return {"metadata": {}, **(part.slot.cell if part.slot else {}), **own}
+
+
+def _notes(result: Result) -> Iterator[dict[str, Any]]:
+    refused = [f"Nothing could be graded. {result.unreadable}"] * bool(result.unreadable)
+    if notes := refused + result.repairs + result.incidents:
+        listed = "\n".join(f"- {' '.join(note.split())}" for note in notes)
+        source = f"**Notes from grading**\n\n{inert.markdown(listed)}"
+        yield {"cell_type": "markdown", "id": NOTES, "metadata": {}, "source": source}

@@ -1,0 +1,98 @@
+"""Grade the submission in Gradescope's container, which starts in /autograder, and write its
+results.json."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TextIO
+
+from autograder.course import read_folder
+from autograder.grade.pipeline import grade_file
+from autograder.lab import Lab, Task, hidden_id, visible_id
+from autograder.results import Result
+from autograder.sandbox.guest import GUEST, become_guest
+from autograder.sandbox.limits import Limits
+from autograder.sandbox.sandbox import CannotConfine
+from labkit.checking.feedback import HEADINGS
+from labkit.checking.judge import PASSED
+
+_UNFINISHED = "The autograder did not finish. Please tell your instructor."
+
+
+def main(root: Path) -> None:
+    settings = json.loads((root / "source" / "settings.json").read_bytes())
+    (root / "results").mkdir(exist_ok=True)
+    with (root / "results" / "results.json").open("w", encoding="utf-8") as results:
+        _write(results, unscored(_UNFINISHED))  # this stands if the container is killed
+        folder = root / "source" / "lab"
+        lab = Lab.parse((folder / "lab.json").read_bytes(), read_folder(folder / "files"))
+        _write(results, scored(_grade(root, lab, settings["seconds"]), lab))
+
+
+def _write(results: TextIO, content: dict[str, Any]) -> None:
+    results.seek(0)
+    json.dump(content, results, indent=1)
+    results.truncate()
+
+
+def _grade(root: Path, lab: Lab, seconds: float) -> Result:
+    """What is printed here reaches instructors only."""
+    submitted, source = root / "submission", root / "source" / "lab"
+    try:
+        result = grade_file(submitted, lab, Limits(seconds), [source]).result
+        print("The student's code was confined.")
+        return result
+    except CannotConfine:
+        if os.geteuid() != 0:
+            raise
+    print(
+        f"This container cannot confine code, so the student's runs as the user {GUEST}. It cannot "
+        "read the expected answers or change the score, but it can use the network.",
+        flush=True,
+    )
+    (submitted,) = become_guest(root, root / "source" / "runtime", [submitted])
+    return grade_file(submitted, lab, Limits(seconds, confined=False)).result
+
+
+_AS_TEXT = dict.fromkeys(["output_format", "test_output_format", "test_name_format"], "text")
+
+
+def unscored(why: str) -> dict[str, Any]:
+    """Gradescope shows no message unless there is a score."""
+    note = "Nothing was graded. The 0 only stands in for a score."
+    return {"score": 0, "output": f"{why}\n{note}", **_AS_TEXT}
+
+
+def scored(result: Result, lab: Lab) -> dict[str, Any]:
+    if result.unreadable:
+        return unscored(f"{result.unreadable} Save your notebook and submit its .ipynb file again.")
+    lines = [*result.repairs, *(note for note in result.incidents if "hidden test" not in note)]
+    if written := [_title(lab.task(name)) for name in lab.questions]:
+        lines.append(f"To be marked by hand: {'; '.join(written)}")
+    lines.append("The hidden cases are shown when the grades are published.")
+    return {"output": "\n".join(lines), "tests": list(_tests(result, lab)), **_AS_TEXT}
+
+
+def _tests(result: Result, lab: Lab) -> Iterator[dict[str, Any]]:
+    sides = {"visible": (visible_id, "visible"), "hidden": (hidden_id, "after_published")}
+    for task in lab.tasks:
+        for side, (test_id, visibility) in sides.items():
+            if verdict := result.verdicts.get(test_id(task.name)):
+                worth, passed = task.points[test_id(task.name)], verdict.state == PASSED
+                yield {
+                    "name": f"{_title(task)} ({side} cases)",
+                    "score": worth * passed,
+                    "max_score": worth,
+                    "status": "passed" if passed else "failed",
+                    "output": f"{HEADINGS[verdict.state]}\n{verdict.message}".strip(),
+                    "visibility": visibility,
+                }
+
+
+def _title(task: Task) -> str:
+    return f"{task.label}: {task.title}"
+
+
+if __name__ == "__main__":
+    main(Path.cwd())

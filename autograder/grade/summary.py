@@ -1,0 +1,53 @@
+"""What a batch came to, and who needs the instructor's attention."""
+
+from dataclasses import dataclass, field
+
+from autograder.inert import plain
+from autograder.results import Result
+
+
+@dataclass
+class Summary:
+    lab: str
+    graded: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)  # in this batch, new or not
+    attention: dict[str, list[str]] = field(default_factory=dict)  # by student
+    repairs: dict[str, list[str]] = field(default_factory=dict)
+    strays: list[str] = field(default_factory=list)  # files that are nobody's
+    to_mark: int = 0  # submissions of the lab that wait for a marker
+
+    def add(self, result: Result, fresh: bool) -> None:
+        who = f"{result.student} ({result.name})" if result.name else result.student
+        reasons = list(result.incidents)
+        if result.unreadable:
+            self.unreadable.append(result.student)
+            reasons = [f"Unreadable, so there is no score. {result.unreadable}"]
+        else:
+            (self.graded if fresh else self.unchanged).append(result.student)
+        reasons += [f"Held for a person. {why}" for why in dict.fromkeys(result.held.values())]
+        if fresh and result.outdated_marks:
+            marks = ", ".join(result.outdated_marks)
+            reasons.append(f"The answer has changed since it was marked by hand: {marks}.")
+        if reasons:
+            self.attention.setdefault(who, []).extend(reasons)
+        if fresh and result.repairs:
+            self.repairs[who] = result.repairs
+
+    def text(self) -> str:
+        lines = []
+        for title, notes in ("Repaired:", self.repairs), ("Needs attention:", self.attention):
+            lines += [title] * bool(notes)
+            for who in sorted(notes):
+                lines += [f"  {who}", *(f"    {' '.join(note.split())}" for note in notes[who])]
+        if self.strays:
+            lines += ["Not graded, because nothing says whose they are:"]
+            lines += [f"  {name}" for name in self.strays[:20]]
+            lines += [f"  and {len(self.strays) - 20} more"] * (len(self.strays) > 20)
+        lines.append(
+            f"{self.lab}: {len(self.graded)} graded, {len(self.unchanged)} unchanged, "
+            f"{len(self.unreadable)} unreadable."
+        )
+        if self.to_mark:
+            lines.append(f"Waiting for a marker in formgrader: {self.to_mark}.")
+        return plain("\n".join(lines))

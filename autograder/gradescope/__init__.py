@@ -1,1 +1,0 @@
-"""Grading on Gradescope: `packing` makes the zip, and `harness` is what runs in its container."""

@@ -1,0 +1,187 @@
+"""The one description of a lab: its tasks, the notebook that students get, and what is expected.
+
+The build stores it as `labs/<lab>.json`, and every later stage reads that. It lies outside
+`source/`, because nbgrader copies that folder's other files to students.
+"""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from autograder.course import Course, Files, digest_of, read_folder
+from autograder.names import Names, names_in
+from labkit.checking.records import KEEP_GOING, Record, unpack
+from labkit.commandline import Refusal
+
+PROSE, GIVEN, ANSWER, WRITTEN, TEST = "prose", "given", "answer", "written", "test"
+
+
+def visible_id(exercise: str) -> str:
+    """The name of an exercise's visible test, in notebooks and in the gradebook."""
+    return f"{exercise}-visible"
+
+
+def hidden_id(exercise: str) -> str:
+    return f"{exercise}-hidden"
+
+
+def statement_id(task: str) -> str:
+    return f"{task}-statement"
+
+
+def content_id(source: str) -> str:
+    """The id of a cell that belongs to no task. It stays the same from build to build."""
+    return hashlib.sha256(source.encode()).hexdigest()[:10]
+
+
+@dataclass
+class Task:
+    """An exercise, which is tested, or a question, which has a rubric and is marked by a person."""
+
+    name: str  # also the id of the cell that holds the answer
+    title: str
+    label: str  # such as "Exercise 3" or "Question 1"
+    statement: str  # Markdown, with the parts of a quiz
+    points: dict[str, float]  # by name in the gradebook: two tests, or one answer
+    rubric: list[tuple[float, str]] | None = None
+    model_answer: str = ""
+    parts: dict[str, dict[str, Any]] = field(default_factory=dict)  # "question" and "options"
+
+
+@dataclass(eq=False)
+class Slot:
+    """One of the lab's own cells, and the role that it plays."""
+
+    cell: dict[str, Any]
+    position: int
+    name: str  # of the task that it belongs to, if any
+
+    @property
+    def id(self) -> str:
+        return self.cell["id"]
+
+    @property
+    def source(self) -> str:
+        return self.cell["source"]
+
+    @property
+    def is_code(self) -> bool:
+        return self.cell["cell_type"] == "code"
+
+    @property
+    def tags(self) -> list[str]:
+        return self.cell["metadata"].get("tags", [])
+
+    @cached_property
+    def role(self) -> str:
+        about = self.cell["metadata"].get("nbgrader", {})
+        if about.get("solution"):
+            return ANSWER if self.is_code else WRITTEN
+        if about.get("grade"):
+            return TEST
+        return GIVEN if self.is_code else PROSE
+
+    @property
+    def names(self) -> Names:
+        return names_in(self.source)
+
+    @property
+    def is_figure(self) -> bool:
+        return "figure" in self.tags
+
+    @property
+    def is_groundwork(self) -> bool:
+        """A given cell that needs no answer, and that answers may need."""
+        return self.role == GIVEN and not self.is_figure and KEEP_GOING not in self.tags
+
+
+@dataclass
+class Lab:
+    name: str
+    title: str
+    tasks: list[Task]
+    notebook: dict[str, Any]  # as students get it
+    tests: dict[str, str]  # each test's packed record, by its name in the gradebook
+    source: Files = field(default_factory=dict)  # the folder `source/<lab>`; not stored here
+
+    @classmethod
+    def read(cls, course: Course, name: str) -> "Lab":
+        course.labs([name])
+        try:
+            return cls.parse(course.lab_file(name).read_bytes(), read_folder(course.source(name)))
+        except (KeyError, TypeError, ValueError, OSError) as error:
+            raise Refusal(f"{name} is not as it was built. Run `autograder build`.") from error
+
+    @classmethod
+    def parse(cls, text: bytes, source: Files) -> "Lab":
+        fields = json.loads(text)
+        return cls(**fields | {"tasks": [Task(**task) for task in fields["tasks"]]}, source=source)
+
+    def text(self) -> str:
+        fields = asdict(self)
+        del fields["source"]
+        return json.dumps(fields, indent=1)
+
+    def without_model_answers(self) -> "Lab":
+        tasks = [replace(task, model_answer="", rubric=task.rubric and []) for task in self.tasks]
+        return replace(self, tasks=tasks)
+
+    @cached_property
+    def digest(self) -> str:
+        """This changes whenever the lab is corrected."""
+        return digest_of(self.source)
+
+    @cached_property
+    def files(self) -> Files:
+        """What lies beside the notebook."""
+        return {name: data for name, data in self.source.items() if not name.endswith(".ipynb")}
+
+    @cached_property
+    def pictures(self) -> Files:
+        """The files that the lab's prose points to."""
+        prose = "\n".join(slot.source for slot in self.slots if slot.role == PROSE)
+        return {name: data for name, data in self.files.items() if name in prose}
+
+    @cached_property
+    def records(self) -> dict[str, Record]:
+        return {name: unpack(packed) for name, packed in self.tests.items()}
+
+    @cached_property
+    def points(self) -> dict[str, float]:
+        """What every test and question is worth, by its name in the gradebook."""
+        return {name: float(worth) for task in self.tasks for name, worth in task.points.items()}
+
+    @cached_property
+    def exercises(self) -> list[str]:
+        return [task.name for task in self.tasks if task.rubric is None]
+
+    @cached_property
+    def questions(self) -> list[str]:
+        return [task.name for task in self.tasks if task.rubric is not None]
+
+    def task(self, name: str) -> Task:
+        return next(task for task in self.tasks if task.name == name)
+
+    def label(self, name: str) -> str:
+        return self.task(name).label
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        owners = {
+            cell_id: task.name
+            for task in self.tasks
+            for cell_id in (task.name, statement_id(task.name), *task.points)
+        }
+        cells = enumerate(self.notebook["cells"])
+        return [Slot(cell, place, owners.get(cell["id"], "")) for place, cell in cells]
+
+    @cached_property
+    def by_id(self) -> dict[str, Slot]:
+        return {slot.id: slot for slot in self.slots}
+
+    @cached_property
+    def checks(self) -> dict[str, str]:
+        """The name of each exercise, by the code that checks it."""
+        return {self.by_id[visible_id(name)].source: name for name in self.exercises}

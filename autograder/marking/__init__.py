@@ -1,0 +1,1 @@
+"""Marks given by people, and the scores that follow from all the marks together."""

@@ -1,0 +1,97 @@
+"""What a student wrote and drew, and what its tests found, sorted by exercise.
+
+Test cells are left out whole: stock nbgrader writes the hidden cases into them.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from autograder import inert
+from autograder.course import Course
+from autograder.grade.autograded import NOTES
+from autograder.lab import PROSE, TEST, Lab, hidden_id, visible_id
+from autograder.results import Result
+from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, Verdict
+
+ELSEWHERE = ""  # in place of an exercise's name
+
+
+@dataclass
+class ShownCell:
+    source: str
+    is_code: bool
+    is_answer: bool
+    given: bool  # it is as the lab had it
+    outputs: list[tuple[str, str]]  # "picture", "markdown", "error" or "text", and the content
+
+
+def read_work(course: Course, lab: Lab, student: str) -> dict[str, list[ShownCell]]:
+    """The answers, the student's own cells and every figure, by the exercise they follow."""
+    path = course.autograded(student, lab.name) / f"{lab.name}.ipynb"
+    given = {slot.source for slot in lab.slots}
+    work: dict[str, list[ShownCell]] = defaultdict(list)
+    owner = ELSEWHERE
+    for fields in json.loads(path.read_bytes())["cells"] if path.is_file() else []:
+        about = fields["metadata"].get("nbgrader", {})
+        slot = lab.by_id.get(about.get("grade_id", fields.get("id")))
+        if slot and (slot.name or slot.role == PROSE):
+            owner = slot.name
+        is_answer = bool(about.get("solution"))
+        is_test = (slot and slot.role == TEST) or (about.get("grade") and not is_answer)
+        if is_test or fields.get("id") == NOTES:
+            continue
+        source, outputs = "".join(fields["source"]), list(_outputs(fields.get("outputs", [])))
+        cell = ShownCell(source, fields["cell_type"] == "code", is_answer, source in given, outputs)
+        if is_answer or "picture" in dict(outputs) or (source.strip() and not cell.given):
+            work[owner].append(cell)
+    return work
+
+
+def _outputs(outputs: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
+    for output in outputs:
+        data = output.get("data", {})
+        pictures = {kind: inert.picture(kind, content) for kind, content in data.items()}
+        if kind := next(filter(pictures.get, pictures), None):
+            yield "picture", f"data:{kind};base64,{pictures[kind]}"
+        elif "text/markdown" in data:
+            yield "markdown", "".join(data["text/markdown"])
+        elif "traceback" in output:
+            yield "error", inert.plain("\n".join(output["traceback"]))
+        elif text := output.get("text") or data.get("text/plain"):
+            yield "text", inert.plain("".join(text))
+
+
+VISIBLE_ONLY = "visible only"
+
+
+@dataclass
+class Attempt:
+    visible: Verdict
+    hidden: Verdict
+
+    @classmethod
+    def at(cls, exercise: str, result: Result | None) -> "Attempt | None":
+        """None for a written question, and for work that nbgrader graded by itself."""
+        if not result or visible_id(exercise) not in result.verdicts:
+            return None
+        return cls(result.verdicts[visible_id(exercise)], result.verdicts[hidden_id(exercise)])
+
+    @property
+    def state(self) -> str:
+        if self.visible.state == PASSED:
+            return PASSED if self.hidden.state == PASSED else VISIBLE_ONLY
+        blank = self.visible.state == self.hidden.state == NOT_ATTEMPTED
+        return NOT_ATTEMPTED if blank else WRONG
+
+    @property
+    def same_fault(self) -> bool:
+        """Whether the hidden cases add nothing. They need not tell two mistakes apart."""
+        named = self.visible.mistakes.keys()
+        return bool(named) and named <= self.hidden.mistakes.keys()
+
+    @property
+    def mistakes(self) -> dict[str, str]:
+        return self.visible.mistakes | ({} if self.same_fault else self.hidden.mistakes)

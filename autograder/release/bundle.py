@@ -1,0 +1,86 @@
+"""The student bundle: a small project that installs `labkit` with the course's own labs."""
+
+import hashlib
+import json
+import re
+from importlib.metadata import distribution
+from pathlib import Path
+from string import Template
+
+from autograder.course import Course
+from autograder.lab import Lab
+from autograder.release.packing import contents, has_mark, released_files, requirements, zipped
+from labkit.commandline import Refusal
+from labkit.paths import DATA, NOTEBOOKS, PACKAGE
+from labkit.staging import write_whole
+
+TEMPLATES = Path(__file__).parent / "templates"
+INSTRUCTORS_ONLY = """
+    babel beautifulsoup4 jinja2 jupytext latex2mathml markdown-it-py markupsafe mdit-py-plugins
+    nbclient nbconvert nbgrader psutil pygments sqlalchemy threadpoolctl traitlets
+"""
+_WITHOUT_QT = {"matplotlib": "matplotlib-base", "seaborn": "seaborn-base"}  # on conda-forge
+_MARK = b"labkit student bundle"
+
+
+def write_bundle(course: Course, labs: list[str], out: Path) -> None:
+    """Write a zip if `out` is named so, and otherwise a folder."""
+    as_zip = out.suffix.casefold() == ".zip"
+    if out.exists() and not (has_mark(out, _MARK) if as_zip else _is_empty_folder(out)):
+        raise Refusal(f"{out} is in the way. Name a new folder or zip with --out.")
+    with course.lock():
+        files = library() | _chapters() | _labs(course, labs)
+    files |= _project(course, labs, files)
+    if as_zip:
+        inside = {f"{out.stem}/{name}": content for name, content in files.items()}
+        write_whole({out: zipped(inside, _MARK)})
+    else:
+        write_whole({out / name: content for name, content in files.items()})
+
+
+def _is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and not any(path.iterdir())
+
+
+def library(left_out: tuple[str, ...] = ()) -> dict[str, bytes]:
+    """Laid out as in a checkout. An installed wheel has the data and notebooks in the package."""
+    return contents(PACKAGE, "labkit", ("data/", "notebooks/", *left_out)) | contents(DATA, "data")
+
+
+def _chapters() -> dict[str, bytes]:
+    files = contents(NOTEBOOKS, "notebooks", left_out=("labs/",))
+    return {name: data for name, data in files.items() if not name.endswith("-worked.ipynb")}
+
+
+def _labs(course: Course, labs: list[str]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for lab in labs:
+        for name, path in released_files(course, lab).items():
+            content = path.read_bytes()
+            if files.setdefault(f"notebooks/labs/{name}", content) != content:
+                raise Refusal(f"Two labs have different files called {name}. Rename {lab}'s.")
+    return files
+
+
+def _project(course: Course, labs: list[str], files: dict[str, bytes]) -> dict[str, bytes]:
+    """The README and the files that install the rest, with labkit's own requirements."""
+    labkit = distribution("labkit")
+    needed = [line for name, line in requirements().items() if name not in INSTRUCTORS_ONLY.split()]
+    book = list(requirements("book").values())
+    conda = [re.sub(r"^[\w.-]+", lambda name: _WITHOUT_QT.get(name[0], name[0]), n) for n in needed]
+    # A version of its own makes installers replace an earlier week's bundle.
+    digest = hashlib.sha256(b"".join(files.values())).hexdigest()[:8]
+    fields = {
+        "version": f"{labkit.version.partition('+')[0]}+course{digest}",
+        "python": labkit.metadata["Requires-Python"],
+        "dependencies": json.dumps(needed, indent=4),
+        "book": json.dumps(book),
+        "conda": "\n".join(f"  - {package}" for package in conda),
+        "labs": "\n".join(f"- `labs/{lab}.ipynb`: {Lab.read(course, lab).title}" for lab in labs),
+    }
+    texts = {
+        path.stem: Template(path.read_text(encoding="utf-8")).substitute(fields)
+        for path in TEMPLATES.glob("*.in")
+    }
+    texts["LICENSE"] = labkit.read_text("licenses/LICENSE") or ""
+    return {name: text.encode() for name, text in texts.items()}

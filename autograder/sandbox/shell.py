@@ -1,0 +1,173 @@
+"""An IPython shell with no kernel around it, which collects each cell's outputs."""
+
+import base64
+import io
+import sys
+import tempfile
+import traceback
+import warnings
+from contextlib import nullcontext
+from typing import Any, cast
+
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.formatters import DisplayFormatter
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.text import SList
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from traitlets.config import Config
+
+from autograder.sandbox import limits
+
+_SHOWN = ["text/plain", "text/markdown", "text/latex", "image/png", "image/jpeg"]
+_MOST_PIXELS = 2000
+_QUICKLY = {"compress_level": 3}
+
+
+class Outputs:
+    """What one cell shows, up to the limits. Each item is a kind and its text."""
+
+    def __init__(self, wanted: bool = True) -> None:
+        self.items: list[list[str]] = []
+        self.wanted, self.cut = wanted, False
+        self._room = {"text": limits.CELL_TEXT, "image": limits.REPLY // 2}
+
+    def add(self, kind: str, text: str) -> None:
+        share = "image" if kind.startswith("image/") else "text"
+        if len(self.items) >= limits.CELL_OUTPUTS and kind != "error":
+            text, self.cut = "", True
+        elif len(text) > self._room[share] and kind != "error":
+            text, self.cut = text[: self._room[share]] if share == "text" else "", True
+        self._room[share] = max(0, self._room[share] - len(text))
+        if kind in ("stdout", "stderr") and self.items and self.items[-1][0] == kind:
+            self.items[-1][1] += text
+        elif text:
+            self.items.append([kind, text])
+
+    def show(self, data: dict[str, Any]) -> None:
+        """Keep the richest form of a value that is safe to show."""
+        if kind := next((kind for kind in reversed(_SHOWN) if kind in data), None):
+            raw = isinstance(data[kind], bytes)
+            self.add(kind, base64.b64encode(data[kind]).decode() if raw else str(data[kind]))
+
+
+class _Stream(io.TextIOBase):
+    encoding = "utf-8"
+
+    def __init__(self, shell: "Shell", kind: str) -> None:
+        self._shell, self._kind = shell, kind
+
+    def write(self, text: str) -> int:
+        self._shell.outputs.add(self._kind, text)
+        return len(text)
+
+    def close(self) -> None:
+        """Later cells still need it."""
+
+
+class _Formatter(DisplayFormatter):
+    def format(self, obj: Any, include: Any = None, exclude: Any = None) -> Any:
+        """Make every figure a PNG image of moderate size, whatever the notebook has asked for."""
+        if not cast(Shell, self.parent).outputs.wanted:
+            return {}, {}
+        if not isinstance(obj, Figure):
+            return super().format(obj, _SHOWN, exclude)
+        return {"image/png": _png(obj)}, {}
+
+
+def _png(figure: Figure) -> bytes:
+    image = io.BytesIO()
+    figure.set_dpi(min(figure.dpi, _MOST_PIXELS / max(figure.get_size_inches())))
+    if figure.get_constrained_layout():  # all of it lies within its frame, so one pass will do
+        FigureCanvasAgg(figure).print_png(image, pil_kwargs=_QUICKLY)
+    else:
+        figure.savefig(image, format="png", dpi="figure", bbox_inches="tight", pil_kwargs=_QUICKLY)
+    return image.getvalue()
+
+
+class _Publisher(DisplayPublisher):
+    def publish(self, data: dict[str, Any], *_: Any, **__: Any) -> None:
+        cast(Shell, self.shell).outputs.show(data)
+
+    def clear_output(self, wait: bool = False) -> None:
+        shell = cast(Shell, self.shell)
+        shell.outputs = Outputs(shell.outputs.wanted)
+
+
+class _LastValue(DisplayHook):
+    def write_output_prompt(self) -> None:
+        pass
+
+    def write_format_data(self, format_dict: dict[str, Any], md_dict: Any = None) -> None:
+        cast(Shell, self.shell).outputs.show(format_dict)
+
+
+class Shell(InteractiveShell):
+    outputs = Outputs()
+
+    @classmethod
+    def start(cls) -> "Shell":
+        config = Config({"HistoryManager": {"enabled": False}})
+        hooks = {"displayhook_class": _LastValue, "display_pub_class": _Publisher}
+        with tempfile.TemporaryDirectory() as profile:
+            shell = cls.instance(config=config, ipython_dir=profile, **hooks)
+        shell.db = {}  # where %cd keeps its history
+        for installer in "pip", "conda", "mamba", "micromamba", "uv":
+            shell.register_magic_function(shell.system, "line", installer)
+        shell.enable_matplotlib("inline")
+        warnings.filterwarnings("ignore", "To exit: use")
+        return shell
+
+    def collect(self, wanted: bool) -> None:
+        """Begin a new set of outputs."""
+        self.outputs = Outputs(wanted)
+        sys.stdout, sys.stderr = _Stream(self, "stdout"), _Stream(self, "stderr")
+
+    def init_display_formatter(self) -> None:
+        self.display_formatter = _Formatter(parent=self)
+
+    def init_virtualenv(self) -> None:
+        pass
+
+    def _tee(self, channel: str) -> Any:
+        """IPython would keep all that is printed, for a history that nobody reads."""
+        return nullcontext()
+
+    def _format_exception_for_storage(self, *_: Any, **__: Any) -> dict[str, Any]:
+        """Likewise each traceback, which after endless recursion takes it seconds."""
+        return {}
+
+    def enable_gui(self, gui: str | None = None) -> None:
+        pass
+
+    def enable_matplotlib(self, gui: str | None = None) -> Any:
+        return super().enable_matplotlib("inline")
+
+    def ask_exit(self) -> None:
+        raise SystemExit
+
+    def system(self, cmd: str) -> None:
+        """Skip the command without an error, so that the rest of its cell still runs."""
+        print("[Shell commands and installers are not run when a lab is graded.]")
+
+    def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> SList:
+        self.system(cmd)
+        return SList()
+
+    def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
+        """The notebook's own lines and the error. IPython's tracebacks take 0.2 s each."""
+        error: Any = (exc_tuple or sys.exc_info())[1]
+        if hasattr(error, "_render_traceback_"):
+            lines = error._render_traceback_()
+        else:
+            frames = traceback.extract_tb(error.__traceback__)
+            own = [frame for frame in frames if frame.filename.startswith("<ipython-input")]
+            lines = [f"Line {frame.lineno}: {frame.line}" for frame in own[-5:]]
+            lines += traceback.format_exception_only(error)
+        self.outputs.add("error", "\n".join(line.rstrip() for line in lines)[:5000])
+
+    def showsyntaxerror(self, *_: Any, **__: Any) -> None:
+        self.showtraceback()
+
+    showindentationerror = showsyntaxerror

@@ -1,0 +1,72 @@
+"""Open a course folder, and bring one that an earlier labkit made up to the current format."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from autograder.course import FORMAT, MARKER, Course
+from autograder.lab import Lab, Task, hidden_id, statement_id, visible_id
+from labkit.checking.records import checks_name, pack, read_checks
+from labkit.commandline import Refusal
+from labkit.staging import write_whole
+
+
+def open_course(folder: Path) -> Course:
+    course = Course.open(folder)
+    if course.settings["format"] < FORMAT:
+        with course.lock():
+            _from_format_1(course)
+    return course
+
+
+def _from_format_1(course: Course) -> None:
+    """Describe each lab as it was built, without running its master. No mark is touched."""
+    outlines = course.root / "outlines"
+    files: dict[Path, str | bytes] = {
+        course.lab_file(path.stem): _described(course, path).text()
+        for path in outlines.glob("[!.]*.json")
+    }
+    files[course.root / MARKER] = json.dumps(course.settings | {"format": FORMAT}, indent=1)
+    write_whole(files)
+    shutil.rmtree(outlines, ignore_errors=True)
+
+
+def _described(course: Course, outline_file: Path) -> Lab:
+    """Format 1 kept statements and hidden cases only in the source notebook."""
+    import nbformat
+
+    from autograder.build.notebooks import student_notebook
+
+    name, folder = outline_file.stem, course.source(outline_file.stem)
+    try:
+        outline = json.loads(outline_file.read_bytes())
+        source = nbformat.read(folder / f"{name}.ipynb", 4)
+        cells = {cell.id: cell.source for cell in source.cells}
+        tasks = [_task(item, cells[statement_id(item["name"])]) for item in outline["items"]]
+        tests = {}
+        for exercise, record in read_checks(folder / checks_name(name)).items():
+            tests[visible_id(exercise)] = pack(record)
+            (hidden,) = re.findall(r'(?m)^check_hidden\("(.*)"\)', cells[hidden_id(exercise)])
+            tests[hidden_id(exercise)] = hidden
+    except (KeyError, ValueError, OSError) as error:
+        raise Refusal(
+            f"{folder} is not as it was built, so the course cannot be upgraded. Move "
+            f"{outline_file} away, then run `autograder build {name}`. No mark is lost."
+        ) from error
+    return Lab(name, outline["title"], tasks, student_notebook(source), tests)
+
+
+def _task(item: dict[str, Any], cell: str) -> Task:
+    below_heading = cell.split("\n\n")[1:]
+    statement = "\n\n".join(text for text in below_heading if not text.startswith("*Stuck?"))
+    asked = re.findall(r'(?m)^\*\*`(.+?)`\.\*\* (.*)\n*((?:- `".*\n?)*)', statement)
+    parts = {
+        key: {
+            "question": question.partition(" *(Checked only")[0],
+            "options": dict(re.findall(r'- `"(.*?)"` (.*)', options)),
+        }
+        for key, question, options in asked
+    }
+    return Task(**item, statement=statement, parts=parts)
