@@ -16,8 +16,8 @@ LAYERS = {
         kmedians measures checking
         plots
         widgets
-        warm workspace progress book
-        cli
+        warm book
+        student
     """,
     "autograder": """
         authoring course names inert mathml
@@ -46,7 +46,7 @@ def parts(package):
     """Each top-level module or subpackage, with the dotted names that its files import."""
     for path in (ROOT / package).rglob("*.py"):
         part = path.relative_to(ROOT / package).parts[0].removesuffix(".py")
-        if part not in ("__init__", "labs"):
+        if part not in ("__init__", "__main__", "labs"):
             yield from ((part, name.split(".")) for name in imported(path))
 
 

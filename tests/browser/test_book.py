@@ -32,7 +32,7 @@ PICTURES_KEEP_THEIR_SHAPE = """[...document.querySelectorAll("article img")].eve
 @pytest.fixture(scope="module")
 def book(tmp_path_factory):
     out = tmp_path_factory.mktemp("book") / "my böok"
-    command = [sys.executable, "-c", "from labkit.cli import main; main()", "book", out]
+    command = [sys.executable, "-c", "from labkit.student.cli import main; main()", "book", out]
     build = subprocess.run(command, capture_output=True, text=True)
     assert build.returncode == 0, build.stderr
     assert not re.search("WARNING|ERROR", build.stderr), build.stderr

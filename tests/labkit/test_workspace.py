@@ -5,9 +5,9 @@ import nbformat
 import pytest
 from typer.testing import CliRunner
 
-from labkit.cli import app
 from labkit.commandline import Refusal
-from labkit.workspace import copy_course
+from labkit.student.cli import app
+from labkit.student.workspace import copy_course
 
 
 def labkit(*arguments):

@@ -24,7 +24,7 @@ def start(
     Notebooks that are already there are never replaced. Other options, such as --port=8890 or
     --no-browser, go to JupyterLab.
     """
-    from labkit.workspace import copy_course, open_jupyterlab
+    from labkit.student.workspace import copy_course, open_jupyterlab
 
     options = context.args
     if str(folder).startswith("-"):  # no folder was named, so this is JupyterLab's first option
@@ -38,7 +38,7 @@ def start(
 @app.command()
 def progress(folder: Folder = DEFAULT_FOLDER) -> None:
     """Show the exercises passed in each lab, as the saved notebooks show them."""
-    from labkit.progress import show_progress
+    from labkit.student.progress import show_progress
 
     show_progress(Path() if folder == DEFAULT_FOLDER and not folder.exists() else folder)
 

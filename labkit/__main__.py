@@ -1,0 +1,5 @@
+"""`python -m labkit`, for a shell that does not find the `labkit` command."""
+
+from labkit.student.cli import main
+
+main()
