@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.display import display_html
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -13,10 +14,11 @@ from labkit.widgets.explorer import Explorer
 
 def show_for_the_book(site: str, page: str) -> None:
     """From now on an explorer is HTML for that page, and a figure's plain text describes it."""
-    display: Any = InteractiveShell.instance().display_formatter
-    bundles = display.mimebundle_formatter
-    bundles.for_type(Explorer, lambda shown: {"text/html": as_html(shown, Path(site), page)})
-    bundles.for_type(Figure, lambda figure: {"text/plain": describe(figure)})
+    formats: Any = InteractiveShell.instance().display_formatter
+    formats.ipython_display_formatter.for_type(
+        Explorer, lambda shown: display_html(as_html(shown, Path(site), page), raw=True)
+    )
+    formats.mimebundle_formatter.for_type(Figure, lambda figure: {"text/plain": describe(figure)})
 
 
 def describe(figure: Figure) -> str:

@@ -19,12 +19,13 @@ def as_html(explorer: Explorer, site: Path, page: str) -> str:
     for values in explorer.combinations():
         image, caption = explorer.picture(values)
         frames.append(("../" * page.count("/") + _save(image, site), caption))
-    for control in explorer.controls:
+    controls = [control for control in explorer.controls if control.in_book]
+    for control in controls:
         first = first * len(control.values) + control.position(control.default)
     source, caption = frames[first]
     return (
         f'<figure class="explorer" data-frames="{escape(json.dumps(frames))}">'
-        f'<div class="explorer-controls">{"".join(map(_control, explorer.controls))}</div>'
+        f'<div class="explorer-controls">{"".join(map(_control, controls))}</div>'
         f'<img src="{source}" alt="{escape(explorer.alt)}" width="{image.width}"'
         f' height="{image.height}">'
         f'<figcaption aria-live="polite">{escape(caption)}</figcaption></figure>'

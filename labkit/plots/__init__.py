@@ -7,6 +7,7 @@ With either given, pyplot is not used.
 from labkit.plots.colours import NOISE, PALETTE, colours, named, palette
 from labkit.plots.curves import choose_k, elbow, gap, mean_silhouette, stability
 from labkit.plots.fusion import convex_path, dendrogram
+from labkit.plots.regions import borders
 from labkit.plots.scatter import clusters, pairs
 from labkit.plots.spread import distribution, distributions, silhouette
 from labkit.plots.tables import crosstab, profile
@@ -14,6 +15,7 @@ from labkit.plots.tables import crosstab, profile
 __all__ = [
     "NOISE",
     "PALETTE",
+    "borders",
     "choose_k",
     "clusters",
     "colours",

@@ -1,6 +1,7 @@
 """What the plots share: axes to draw on, their look, legends, and the plane that rows lie in."""
 
 from collections.abc import Hashable, Iterable
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from labkit.splits import pick_columns
 INK = "#333333"
 FAINT = "#e3e3e3"
 MOST_IN_LEGEND = 12
+MOST_LINES = 3  # of a label
 
 
 def new_figure(size: tuple[float, float]) -> FigureBase:
@@ -41,10 +43,28 @@ def literal(name: Any) -> str:
     return str(name).replace("$", r"\$")
 
 
-def label_ticks(axis: Any, places: Any, texts: Iterable[Any], most: int = 40, **style: Any) -> None:
+def wrapped(name: Any, width: int = 32) -> str:
+    """`literal` text in a few lines of `width` letters, so that it leaves room for the plot.
+
+    Text that is longer still loses its middle: headings often differ only at one end.
+    """
+    shown = []
+    for text in str(name).splitlines():
+        lines = wrap(text, width)
+        if len(lines) > MOST_LINES:
+            lines[MOST_LINES - 1 :] = ["…" + text[len(text) - width + 1 :]]
+        shown += lines
+    return literal("\n".join(shown))
+
+
+def label_ticks(
+    axis: Any, places: Any, texts: Iterable[Any], most: int = 40, width: int = 32, **style: Any
+) -> None:
     """Name the places along an axis, or evenly spaced ones if there are more than `most`."""
     every = 1 + (len(places) - 1) // most
-    axis.set_ticks(places[::every], [literal(text) for text in list(texts)[::every]], **style)
+    axis.set_ticks(
+        places[::every], [wrapped(text, width) for text in list(texts)[::every]], **style
+    )
 
 
 def add_legend(owner: Any, groups: Groups, **placement: Any) -> None:
@@ -53,8 +73,8 @@ def add_legend(owner: Any, groups: Groups, **placement: Any) -> None:
         keys = [Line2D([], [], ls="", color=colour, marker=mark) for colour, mark in groups.styles]
         owner.legend(
             keys,
-            [literal(text) for text in groups.texts],
-            title=literal(groups.title),
+            [wrapped(text, 24) for text in groups.texts],
+            title=wrapped(groups.title, 24),
             fontsize="small",
             title_fontsize="small",
             handletextpad=0.2,
@@ -63,9 +83,9 @@ def add_legend(owner: Any, groups: Groups, **placement: Any) -> None:
         )
 
 
-def column_title(name: Hashable) -> str:
+def column_title(name: Hashable, width: int = 32) -> str:
     """The axis label for a column."""
-    return f"Column {name}" if isinstance(name, int | np.integer) else literal(name)
+    return f"Column {name}" if isinstance(name, int | np.integer) else wrapped(name, width)
 
 
 class Plane:

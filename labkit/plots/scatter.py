@@ -112,12 +112,13 @@ def pairs(
     groups = None if labels is None else Groups(labels, X)
     figure = figure or new_figure((1.5 * side + 1.6, 1.5 * side + 1.2))
     grid, axes = figure.add_gridspec(side, side), np.full((side, side), None)
+    titles = [column_title(name, width=18) for name in frame.columns]
     for row, column in np.transpose(np.tril_indices(side)).tolist():
         ax = axes[row, column] = axes_for(
             figure.add_subplot(grid[row, column], sharex=axes[column, column])
         )
         ax.xaxis.set_major_locator(MaxNLocator(3))
-        ax.set(xlabel=column_title(frame.columns[column]), ylabel=column_title(frame.columns[row]))
+        ax.set(xlabel=titles[column], ylabel=titles[row])
         if row == column:
             _histograms(ax, values[:, row], groups)
         else:

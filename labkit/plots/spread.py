@@ -17,8 +17,8 @@ from labkit.plots.canvas import (
     axes_for,
     column_title,
     label_ticks,
-    literal,
     new_figure,
+    wrapped,
 )
 from labkit.plots.colours import Groups
 from labkit.splits import pick_columns
@@ -48,7 +48,7 @@ def silhouette(X: Table, labels: Labels, *, ax: Axes | None = None) -> Axes:
     key = f"mean {widths.mean():.2f}"
     ax.legend([mean], [key], loc="lower right", fontsize="small", edgecolor=FAINT)
     label_ticks(ax.yaxis, tops + sizes / 2, groups.texts, most=20)
-    ax.set(xlabel="Silhouette", ylabel=literal(groups.title))
+    ax.set(xlabel="Silhouette", ylabel=wrapped(groups.title))
     ax.set(xlim=(min(widths.min(), 0) - 0.05, 1), ylim=(tops[-1] + sizes[-1] + space, 0))
     ax.grid(axis="x", color=FAINT)
     return ax
@@ -78,7 +78,7 @@ def distribution(frame: Table, labels: Labels, column: Hashable, *, ax: Axes | N
         ax.axvline(values[known].mean(), color=INK, ls="--", lw=0.8, zorder=1)
     label_ticks(ax.yaxis, places, groups.texts, most=20)
     ax.use_sticky_edges = False
-    ax.set(xlabel=column_title(column), ylabel=literal(groups.title))
+    ax.set(xlabel=column_title(column, 26), ylabel=wrapped(groups.title))
     ax.set_ylim(len(places) - 0.4, -0.6)
     return ax
 

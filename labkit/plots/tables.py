@@ -1,7 +1,6 @@
 """Tables as heat maps. Their shades are not cluster colours: a tab beside each cluster is."""
 
 from collections.abc import Hashable, Sequence
-from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,13 @@ from matplotlib.axes import Axes
 
 from labkit.inputs import Labels, Table, as_frame
 from labkit.measures import agreement, profiles
-from labkit.plots.canvas import INK, axes_for, column_title, label_ticks, literal
+from labkit.plots.canvas import INK, axes_for, column_title, label_ticks, wrapped
 from labkit.plots.colours import Groups
 from labkit.splits import pick_columns
 
 MOST_NUMBERED_CELLS = 300
 MOST_CROSSED = 1000
+LETTERS_PER_INCH = 13
 
 
 def crosstab(a: Labels, b: Labels, *, ax: Axes | None = None) -> Axes:
@@ -55,8 +55,8 @@ def profile(
         profiles.profile(numbers, groups.codes, units).to_numpy(float)[:, 1:].T
         for units in ("original", "z")
     )
-    height, width = z.shape
-    ax = axes_for(ax, (min(3.2 + 0.85 * width, 11), min(max(1.2 + 0.28 * height, 3), 11)))
+    titles = [column_title(name) for name in numbers.columns]
+    ax = axes_for(ax, _profile_size(titles, groups))
     reach = np.clip(np.abs(np.nan_to_num(z)).max(), 1, 3)
     image = _heat_map(ax, z, means, cmap="RdBu_r", vmin=-reach, vmax=reach)
     bar = ax.figure.colorbar(image, ax=ax, aspect=30, ticks=range(-3, 4))
@@ -65,9 +65,19 @@ def profile(
     bar.ax.set_frame_on(False)
     sizes = zip(groups.texts, np.bincount(groups.codes), strict=True)
     _name_clusters(ax, "x", groups, [f"{text}\nn={size:,}" for text, size in sizes])
-    ax.set_yticks(range(height), [column_title(name) for name in numbers.columns])
+    ax.set_yticks(range(len(titles)), titles)
     ax.set_ylabel("Mean of")
     return ax
+
+
+def _profile_size(titles: list[str], groups: Groups) -> tuple[float, float]:
+    """Inches that leave room for the cells, however long the columns' and clusters' names are."""
+    lines = [title.split("\n") for title in titles]
+    margin = max(len(line) for title in lines for line in title) / LETTERS_PER_INCH
+    row = 0.12 + 0.16 * max(map(len, lines))
+    column = 0.85 if max(map(len, groups.texts)) <= 10 else 1.3
+    across = max(3.2, 2.2 + margin) + column * len(groups.texts)
+    return min(across, 12), min(max(1.2 + row * len(titles), 3), 16)
 
 
 def _heat_map(ax: Axes, shades: np.ndarray, numbers: np.ndarray, **scale: Any) -> Any:
@@ -98,22 +108,18 @@ def _heat_map(ax: Axes, shades: np.ndarray, numbers: np.ndarray, **scale: Any) -
 def _name_clusters(ax: Axes, side: str, groups: Groups, texts: list[str]) -> None:
     """Name the clusters along the "x" or the "y" side, each with a tab of its colour."""
     axis, places = getattr(ax, f"{side}axis"), np.arange(len(texts))
-    texts, style = _fitted(texts, ax) if side == "x" else (texts, {})
+    style = _fitted(texts, ax) if side == "x" else {}
     label_ticks(axis, places, texts, most=20, **style)
-    axis.set_label_text(literal(groups.title))
+    axis.set_label_text(wrapped(groups.title))
     axis.set_tick_params(pad=7)
     draw, edge = (ax.hlines, ax.get_ylim()[0]) if side == "x" else (ax.vlines, -0.5)
     draw([edge] * len(places), places - 0.48, places + 0.48, groups.colours, lw=5, clip_on=False)
 
 
-def _fitted(texts: list[str], ax: Axes) -> tuple[list[str], dict[str, Any]]:
+def _fitted(texts: list[str], ax: Axes) -> dict[str, Any]:
     """Wrap texts to stand side by side under `ax`, or slant them if a word is too long for that."""
-    letters = int(13 * ax.bbox.width / ax.figure.dpi / min(len(texts), 20))  # 13 to the inch
+    inches = min(ax.bbox.width / ax.figure.dpi / min(len(texts), 20), 1.3)
+    letters = max(int(LETTERS_PER_INCH * inches), 1)
     if all(len(word) <= letters for text in texts for word in text.split()):
-        lines = ([fill(line, max(letters, 1)) for line in text.splitlines()] for text in texts)
-        return ["\n".join(each) for each in lines], {}
-    return [text.replace("\n", ", ") for text in texts], {
-        "rotation": 40,
-        "ha": "right",
-        "rotation_mode": "anchor",
-    }
+        return {"width": letters}
+    return {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}

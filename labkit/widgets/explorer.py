@@ -15,6 +15,15 @@ from PIL import Image
 
 DPI = 110
 CACHED_FRAMES = 256
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+# A widget lives in the kernel, so in a notebook that is opened again JupyterLab shows an error in
+# its place. These rules hide that error, and uncover a still picture that was saved beside it.
+_NO_WIDGET = ".jp-OutputArea-child:has(> .lm-Panel.jp-OutputArea-output):not(:has(.widget-box))"
+_STAND_IN_STYLE = (
+    f"{_NO_WIDGET} + * .labkit-still {{ display: block !important }} "
+    f"{_NO_WIDGET}:has(+ * .labkit-still) {{ display: none }}"
+)
 
 
 class Control:
@@ -30,10 +39,19 @@ class Control:
         Every value it can take. A dict maps the text to show to the value.
     default : optional
         The value to start at; otherwise the first.
+    in_book : bool
+        False holds it at its default in the book, which stores a picture for every setting.
     """
 
-    def __init__(self, name: str, label: str, values: Iterable[Any], default: Any = None) -> None:
-        self.name, self.label = name, label
+    def __init__(
+        self,
+        name: str,
+        label: str,
+        values: Iterable[Any],
+        default: Any = None,
+        in_book: bool = True,
+    ) -> None:
+        self.name, self.label, self.in_book = name, label, in_book
         if isinstance(values, Mapping):
             self.texts, self.values = [str(text) for text in values], list(values.values())
         else:
@@ -100,8 +118,9 @@ class Explorer:
         return self._frame_at(*(c.position(values.get(c.name, c.default)) for c in self.controls))
 
     def combinations(self) -> Iterator[dict[str, Any]]:
-        """Every setting, as keywords for `frame`. The last control changes fastest."""
-        for values in itertools.product(*(control.values for control in self.controls)):
+        """Every setting in the book, as keywords for `frame`. The last control changes fastest."""
+        offered = [c.values if c.in_book else [c.default] for c in self.controls]
+        for values in itertools.product(*offered):
             yield dict(zip(self._names, values, strict=True))
 
     def picture(self, values: Mapping[str, Any]) -> tuple[Image.Image, str]:
@@ -151,12 +170,20 @@ class Explorer:
         controls = ipywidgets.HBox(list(self.inputs.values()), layout={"flex_flow": "row wrap"})
         return ipywidgets.VBox([controls, image, caption], layout={"align_items": "flex-start"})
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        """The widget, with a still picture for viewers that have no kernel."""
-        return self.widget._repr_mimebundle_(**options) | {
-            "image/png": base64.b64encode(self.frame().image).decode(),
-            "text/plain": self.alt,
-        }
+    def _ipython_display_(self) -> None:
+        """Show the widget, with a still picture for wherever it has no kernel."""
+        from IPython.display import display
+
+        png = base64.b64encode(self.frame().image).decode()
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
+        stand_in = (
+            f'<style>{_STAND_IN_STYLE}</style><div class="labkit-still" style="display: none">'
+            f'<img src="data:image/png;base64,{png}" alt="{html.escape(self.alt)}">'
+            "<p>This is a still picture. To move it, run the cells from the top down to here.</p>"
+            "</div>"
+        )
+        display({WIDGET: view, "image/png": png, "text/plain": self.alt}, raw=True)
+        display({"text/html": stand_in, "text/plain": ""}, raw=True)
 
 
 @cache

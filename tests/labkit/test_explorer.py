@@ -2,7 +2,6 @@ import base64
 import io
 
 import pytest
-from IPython.core.formatters import DisplayFormatter
 from matplotlib.image import imread
 
 from labkit.widgets import Choice, Explorer, Slider
@@ -39,6 +38,8 @@ def test_combinations_cover_every_setting(explorer, drawn):
     expected = [{"size": size, "word": word} for size in (10, 30, 40) for word in "ab"]
     assert list(explorer.combinations()) == expected
     assert not drawn
+    explorer.controls[0].in_book = False
+    assert list(explorer.combinations()) == [{"size": 30, "word": word} for word in "ab"]
 
 
 def test_moving_a_control_shows_that_frame_and_its_caption_as_text(explorer):
@@ -58,8 +59,12 @@ def test_a_failed_drawing_is_reported_under_the_figure(explorer):
     assert "could not be drawn" in caption.value
 
 
-def test_a_cell_shows_the_widget_with_a_still_picture(explorer):
-    shown, _ = DisplayFormatter().format(explorer)
+def test_a_cell_shows_the_widget_with_a_still_picture(explorer, monkeypatch):
+    outputs = []
+    monkeypatch.setattr("IPython.display.display", lambda bundle, raw: outputs.append(bundle))
+    explorer._ipython_display_()
+    shown, stand_in = outputs
+    assert shown["image/png"] in stand_in["text/html"]
     assert shown["application/vnd.jupyter.widget-view+json"]["model_id"] == explorer.widget.model_id
     assert base64.b64decode(shown["image/png"]) == explorer.frame().image
     assert shown["text/plain"] == "A letter"

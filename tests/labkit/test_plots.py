@@ -235,3 +235,25 @@ def test_bad_input_is_named_and_leaves_no_empty_figure(call, message, data):
     with pytest.raises(ValueError, match=message):
         call(data)
     assert pyplot.get_fignums() == figures
+
+
+@pytest.mark.parametrize("letters", [80, 300])
+def test_long_names_leave_room_for_the_plot_and_stay_distinct(letters):
+    question = ("How satisfied were you with the service " * 8)[:letters]
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 4))).add_prefix(question)
+    labels = plots.named(np.arange(30) % 3, [f"{question} {k}" for k in range(3)])
+    profile = plots.profile(frame, labels)
+    assert len({label.get_text() for label in profile.get_yticklabels()}) == 4
+    for ax in profile, plots.clusters(frame.iloc[:, :2], labels):
+        ax.figure.canvas.draw()
+        assert ax.get_position().width > 0.4 and ax.get_position().height > 0.4
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_row_lies_within_the_borders_of_its_nearest_centroid(seed):
+    rng = np.random.default_rng(seed)
+    points, centres = rng.normal(size=(60, 2)), rng.normal(size=(seed + 1, 2))
+    nearest = ((points[:, None] - centres) ** 2).sum(axis=2).argmin(axis=1)
+    regions = plots.borders(points, centres).patches
+    inside = np.array([region.get_path().contains_points(points) for region in regions])
+    assert (inside == (nearest == np.arange(len(centres))[:, None])).all()

@@ -5,7 +5,7 @@ says(f"silhouette prefers {evidence['silhouette'].idxmax()} clusters")
 assert evidence["gap"].idxmax() in (5, 6) and evidence["gap"][6] - evidence["gap"][5] < 0.03
 falls = -evidence["wcss"].diff()
 assert falls[3] > 2 * falls[4]
-assert labkit.adjusted_rand(labels, table.loc[Z.index, "species"]) > 0.75
+assert labkit.adjusted_rand(labels, as_written.loc[Z.index, "species"]) > 0.75
 assert abs(labkit.adjusted_rand(labels, table.loc[Z.index, "year"])) < 0.02
 assert len(pd.read_csv(saved)) == len(table)
 
@@ -37,10 +37,12 @@ for advice, text, settings in [
     ("There is no file", SHOPS, {"FILE": "shop.csv"}),
     ("Check ENCODING", SHOPS, {"written_as": "cp1252"}),
     ("Set SEPARATOR", CONTINENTAL, {}),
-    ("'sales' has digits.*DECIMAL", CONTINENTAL, {"SEPARATOR": ";"}),
-    ("'\\?' in data row 25.*MISSING_MARKS", f"{SHOPS}\n099,Évry,?,3", {}),
-    ("data row 6, 1.250 could have decimals or thousands", DOTTED, {"SEPARATOR": ";"}),
-    ("1,250 could have.*THOUSANDS = '\\.'", GROUPED, {"SEPARATOR": ";", "DECIMAL": ","}),
+    ("'sales', data row 1, '1,00' is not a number with DECIMAL", CONTINENTAL, {"SEPARATOR": ";"}),
+    ("data row 25, '\\?' is not.*MISSING_MARKS", f"{SHOPS}\n099,Évry,?,3", {}),
+    ("data row 6, '1.250' could have decimals or thousands", DOTTED, {"SEPARATOR": ";"}),
+    ("'1,250' could have.*THOUSANDS = '\\.'", GROUPED, {"SEPARATOR": ";", "DECIMAL": ","}),
+    ("'1,00' is not a number", CONTINENTAL, {"SEPARATOR": ";", "THOUSANDS": ","}),
+    ("NAMES needs 3", SHOPS, {"NAMES": ["a", "b"]}),
     ("Set SKIP_LINES", f"Shops,,,\n{SHOPS}", {}),
     ("add a line of names", "\n".join(ROWS), {}),
     ("more fields", "\n".join([HEADER, *(f"{row},1" for row in ROWS)]), {}),
@@ -55,11 +57,17 @@ for advice, text, settings in [
 for marks, sales in ({"THOUSANDS": ","}, 1.25), ({"THOUSANDS": ".", "DECIMAL": ","}, 1250):
     assert run_on(DOTTED, SEPARATOR=";", **marks)["table"]["sales"][5] == sales
 
+# A first run needs no setting but the file's name
+plain = "\n".join(line.partition(",")[2] for line in SHOPS.replace("Évry", "1917", 1).splitlines())
+plain = plain.replace("Évry", "Lyon", 5)
+assert list(run_on(plain, LEAVE_OUT=LEAVE_OUT)["numbers"]) == ["sales", "staff"]
+
 Path("shops-clusters.csv").write_text("earlier work")
 odd = CONTINENTAL.replace("001;Évry", "001;=A1").replace("002;Évry", "002;NA") + "\n099;Évry;?;-3"
 read_as = {"SEPARATOR": ";", "DECIMAL": ",", "ENCODING": "cp1252", "MISSING_MARKS": ["?"]}
 result = run_on(odd, "cp1252", **read_as, K=2, NAMES=["many", "few"])
 assert result["logged"] == ["sales"] and Path("shops-clusters.csv").read_text() == "earlier work"
+assert [text.get_text() for text in result["ax"].get_legend().get_texts()] == ["many", "few"]
 lines = [line.rsplit(";", 1) for line in result["saved"].read_text("utf-8-sig").splitlines()]
 assert [before for before, _ in lines] == odd.replace("=A1", "'=A1").splitlines()
 given = [name for _, name in lines[1:]]
