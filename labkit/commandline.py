@@ -4,8 +4,17 @@ import os
 import sys
 import sysconfig
 from pathlib import Path
+from typing import Annotated
 
 import typer
+
+PyodideOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        help="An unpacked Pyodide to copy into the site, which then makes no outside request.",
+    ),
+]
 
 
 class Refusal(Exception):

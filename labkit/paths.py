@@ -8,7 +8,7 @@ PACKAGE = Path(__file__).parent
 _HOME = PACKAGE if (PACKAGE / "data").is_dir() else PACKAGE.parent
 DATA = _HOME / "data"
 NOTEBOOKS = _HOME / "notebooks"
-
+RUN_SCRIPT = _HOME / "run.py"
 
 _CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
 

@@ -9,7 +9,7 @@ ROOT = Path(__file__).parent.parent
 LAYERS = {
     "labkit": """
         paths inputs compute commandline staging
-        datasets scaling gower splits
+        packing datasets scaling gower splits
         dissimilarity
         precomputed
         kmeans trees convex kmedoids
@@ -17,6 +17,7 @@ LAYERS = {
         plots
         widgets
         warm book
+        site
         student
     """,
     "autograder": """

@@ -1,7 +1,7 @@
 """The course as a website that needs no kernel and no network.
 
 The notebooks are read (`sources`), run (`execution`), given to Sphinx with the book's own pages
-(`site`), and only then moved to the reader's folder (`publishing`).
+(`layout`), and only then moved to the reader's folder (`publishing`).
 """
 
 from importlib.util import find_spec
@@ -12,7 +12,7 @@ from labkit.book.publishing import check_destination, publish
 from labkit.commandline import Refusal
 from labkit.paths import NOTEBOOKS
 
-_EXTRA = ["math_core", "myst_nb", "sphinx", "sphinx_book_theme", "ziamath"]
+MODULES = ["math_core", "myst_nb", "sphinx", "sphinx_book_theme", "ziamath"]
 
 
 def build_book(out: Path, notebooks: Path = NOTEBOOKS) -> Path:
@@ -30,21 +30,31 @@ def build_book(out: Path, notebooks: Path = NOTEBOOKS) -> Path:
     Path
         The front page.
     """
-    if not all(map(find_spec, _EXTRA)):
-        raise Refusal(
-            "The book needs packages that are not installed. "
-            'In the folder that you installed labkit from, run: pip install ".[book]"'
-        )
-    from labkit.book.execution import execute
-    from labkit.book.site import write_site
-    from labkit.book.sources import read_course
-
+    require_extra("book", MODULES)
     out = out.resolve()
     check_destination(out)
-    course = read_course(notebooks)
-    with TemporaryDirectory(prefix="labkit-book-") as temporary:
-        work = Path(temporary)
-        execute(course, work / "run", work / "site")
-        write_site(course, work / "source", work / "site")
-        publish(work / "site", out)
+    with TemporaryDirectory(prefix="labkit-book-") as built:
+        write_book(notebooks, Path(built))
+        publish(Path(built), out)
     return out / "index.html"
+
+
+def require_extra(extra: str, modules: list[str]) -> None:
+    """Refuse to go on without the modules that one of labkit's extras installs."""
+    if not all(map(find_spec, modules)):
+        raise Refusal(
+            f"The {extra} needs packages that are not installed. "
+            f'In the folder that you installed labkit from, run: pip install ".[{extra}]"'
+        )
+
+
+def write_book(notebooks: Path, built: Path, live: bool = False) -> None:
+    """Write the pages in `built`. If `live`, they link to the JupyterLite of `labkit.site`."""
+    from labkit.book.execution import execute
+    from labkit.book.layout import write_pages
+    from labkit.book.sources import read_course
+
+    course = read_course(notebooks)
+    with TemporaryDirectory(prefix="labkit-book-") as scratch:
+        execute(course, Path(scratch, "run"), built)
+        write_pages(course, Path(scratch, "source"), built, live)

@@ -3,24 +3,24 @@
 import os
 import shutil
 import subprocess
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from pathlib import Path
+from threading import Event
 
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode, v4
+from tqdm import tqdm
 
-from labkit.book.sources import Course, Page
-from labkit.checking.records import KEEP_GOING
+from labkit.book.sources import Course, Page, uses_answers
 from labkit.commandline import Refusal
-from labkit.compute import in_threads, stop_if_abandoned
 
 _ENVIRONMENT = {
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     "TQDM_DISABLE": "1",  # a progress bar would stay on the page
     # The cores are already busy with a notebook each.
-    "NUMBA_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
 }
@@ -30,10 +30,22 @@ def execute(course: Course, scratch: Path, site: Path) -> None:
     """Run the notebooks in `scratch`. Their explorers write frames straight to `site`."""
     # Labs have little to run without their answers, so they share one kernel's imports.
     batches = [[page] for page in course.readings] + [course.labs] * bool(course.labs)
-    in_threads(lambda pages: _run(pages, scratch, site), batches, "Running the notebooks")
+    abandoned = Event()
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        runs = [pool.submit(_run, pages, scratch, site, abandoned) for pages in batches]
+        for run in tqdm(as_completed(runs), "Running the notebooks", len(runs), disable=None):
+            run.result()
+    finally:  # after an error or Ctrl+C, the other notebooks stop at their next cell
+        abandoned.set()
+        pool.shutdown(cancel_futures=True)
 
 
-def _run(pages: list[Page], scratch: Path, site: Path) -> None:
+def _run(pages: list[Page], scratch: Path, site: Path, abandoned: Event) -> None:
+    def stop_if_abandoned(**_: object) -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
     first = pages[0]
     folder = shutil.copytree(first.path.parent, scratch / first.name, copy_function=shutil.copyfile)
     folder.chmod(0o700)  # the original may be read-only
@@ -44,7 +56,7 @@ def _run(pages: list[Page], scratch: Path, site: Path) -> None:
         notebook,
         # With no folder of kernels to look in, Jupyter starts this Python, which has labkit.
         km=AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[])),
-        on_cell_execute=lambda **_: stop_if_abandoned(),
+        on_cell_execute=stop_if_abandoned,
         record_timing=False,
         store_widget_state=False,
     )
@@ -74,8 +86,8 @@ def _opening(page: Page, site: Path) -> NotebookNode:
 
 def _runnable(page: Page) -> list[NotebookNode]:
     code = [cell for cell in page.notebook.cells if cell.cell_type == "code"]
-    return [cell for cell in code if not (page.name.startswith("labs/") and _needs_answers(cell))]
+    return [cell for cell in code if not (page.is_lab and _needs_answers(cell))]
 
 
 def _needs_answers(cell: NotebookNode) -> bool:
-    return "nbgrader" in cell.metadata or KEEP_GOING in cell.metadata.get("tags", [])
+    return "nbgrader" in cell.metadata or uses_answers(cell)

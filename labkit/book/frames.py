@@ -52,8 +52,8 @@ def _control(control: Control) -> str:
         )
     else:
         options = (
-            f'<option value="{position}"{" selected" * (position == start)}>{escape(text)}</option>'
-            for position, text in enumerate(control.texts)
+            f'<option value="{at}"{" selected" if at == start else ""}>{escape(text)}</option>'
+            for at, text in enumerate(control.texts)
         )
         field = f'<select aria-label="{label}">{"".join(options)}</select>'
     return f"<label><span>{label}</span>{field}</label>"

@@ -1,32 +1,23 @@
-"""A lab as a page to read: statements, stubs and folded hints, with the lab itself to download."""
+"""A lab as a page to read: statements, stubs and folded hints."""
 
 import re
-import shutil
-import zipfile
 from html import escape
-from pathlib import Path
 
-from nbformat import NotebookNode
+from nbformat import NotebookNode, v4
 
-from labkit.book.sources import Page
+from labkit.book.sources import Page, uses_answers
 from labkit.checking.records import checks_name, read_checks
 
-_OFFER = """
-```{{admonition}} Do this lab in JupyterLab
-{{download}}`Download the lab <downloads/{lab}.zip>`, unzip it and open `{lab}.ipynb` where `labkit`
-is installed. Keep its files together: the checks read `{checks}`. If you have that file already,
-take {{download}}`the notebook alone <downloads/{lab}.ipynb>`.
-
-On this page, the cells that need your answers show no output.
-```
-"""
+_NO_OUTPUT = """<div class="needs-answers">
+<p>This cell runs on your answers, so its output appears only when you do the lab.</p>
+{comment}
+</div>"""
+_COMMENT = "<details><summary>What to look for once it has run</summary>\n\n{}\n\n</details>"
 
 
-def present_lab(lab: Page, source: Path) -> None:
-    """Change the lab's cells for reading, and write its downloads in the book's `source`."""
-    name = lab.path.stem
-    _write_downloads(lab.path, source / "labs" / "downloads")
-    records = read_checks(lab.path.with_name(checks_name(name)))
+def present_lab(lab: Page) -> None:
+    """Change the lab's cells for reading."""
+    records = read_checks(lab.path.with_name(checks_name(lab.path.stem)))
     cells = [cell for cell in lab.notebook.cells if not _is_hidden_test(cell)]
     for cell in cells:
         if cell.cell_type == "markdown" and "nbgrader" in cell.metadata:
@@ -37,10 +28,23 @@ def present_lab(lab: Page, source: Path) -> None:
                 lambda match: _folded(records[match[1]].hints),
                 cell.source,
             )
-    opening = next(cell for cell in cells if cell.cell_type == "markdown")
-    title, _, rest = opening.source.partition("\n")
-    opening.source = "\n".join([title, _OFFER.format(lab=name, checks=checks_name(name)), rest])
-    lab.notebook.cells = cells
+    lab.notebook.cells = []
+    for cell, following in zip(cells, [*cells[1:], None], strict=True):
+        lab.notebook.cells.append(cell)
+        if uses_answers(cell):
+            note = _NO_OUTPUT.format(comment=_take_comment(following))
+            lab.notebook.cells.append(v4.new_markdown_cell(note))
+
+
+def _take_comment(cell: NotebookNode | None) -> str:
+    """Cut out and fold the paragraph that describes the output above this cell, if there is one."""
+    if cell is None or cell.cell_type != "markdown" or "nbgrader" in cell.metadata:
+        return ""
+    paragraph, _, rest = cell.source.partition("\n\n")
+    if re.search(r"\A#|\bnext\s+(figure|cell)", paragraph):
+        return ""
+    cell.source = rest
+    return _COMMENT.format(paragraph)
 
 
 def _is_hidden_test(cell: NotebookNode) -> bool:
@@ -54,22 +58,3 @@ def _folded(hints: list[str]) -> str:
         f"<p>{escape(' '.join(hint.split()))}</p></details>"
         for number, hint in enumerate(hints, 1)
     )
-
-
-def _write_downloads(notebook: Path, folder: Path) -> None:
-    """The zip also takes any data that an instructor has put beside the labs."""
-    lab, beside = notebook.stem, notebook.parent
-    data = [
-        path
-        for path in sorted(beside.rglob("*"))
-        if path.is_file()
-        and not path.name.endswith((".ipynb", checks_name("")))
-        and not any(part.startswith(".") for part in path.relative_to(beside).parts)
-    ]
-    folder.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(notebook, folder / notebook.name)
-    with zipfile.ZipFile(folder / f"{lab}.zip", "w") as archive:
-        for path in [notebook, beside / checks_name(lab), *data]:
-            entry = zipfile.ZipInfo(f"{lab}/{path.relative_to(beside).as_posix()}")
-            entry.external_attr = 0o100644 << 16  # writable, even from a read-only install
-            archive.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED)

@@ -1,4 +1,4 @@
-"""Put a finished book in the reader's folder, replacing only what an earlier build put there.
+"""Put a finished book or site in its folder, replacing only what an earlier build put there.
 
 A manifest lists each file's digest and name, so a file that the reader has changed is theirs.
 """

@@ -7,7 +7,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from labkit.checking.calling import UNANSWERED
-from labkit.checking.records import checks_name
+from labkit.checking.records import KEEP_GOING, checks_name
 from labkit.commandline import Refusal
 
 _BLANKS = ("raise NotImplementedError", "YOUR ANSWER HERE", f'"{UNANSWERED}"')
@@ -18,6 +18,10 @@ class Page:
     name: str  # its place in the book, such as "chapters/03-kmeans"
     path: Path
     notebook: NotebookNode
+
+    @property
+    def is_lab(self) -> bool:
+        return self.name.startswith("labs/")
 
     @property
     def prose(self) -> str:
@@ -32,6 +36,11 @@ class Course:
     @property
     def chapters(self) -> list[Page]:
         return [page for page in self.readings if page.name.startswith("chapters/")]
+
+
+def uses_answers(cell: NotebookNode) -> bool:
+    """Whether a lab's cell is one of those, not graded, that put the student's answers to work."""
+    return "nbgrader" not in cell.metadata and KEEP_GOING in cell.metadata.get("tags", [])
 
 
 def read_course(folder: Path) -> Course:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from labkit.commandline import new_app, run
+from labkit.commandline import PyodideOption, new_app, run
 
 DEFAULT_FOLDER = Path("labkit-course")
 
@@ -49,6 +49,29 @@ def book(out: Annotated[Path, typer.Argument(help="The folder to build the book 
     from labkit.book import build_book
 
     print(f"Open {build_book(out)} in a browser.")
+
+
+@app.command()
+def site(
+    out: Annotated[Path, typer.Argument(help="The folder to build the site in.")],
+    pyodide: PyodideOption = None,
+) -> None:
+    """Build the book with every notebook runnable in the browser, for any static host."""
+    from labkit.site import build_site
+
+    build_site(out, pyodide=pyodide)
+
+
+@app.command()
+def preview(
+    out: Annotated[Path, typer.Argument(help="A folder that holds a site.")],
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    browser: Annotated[bool, typer.Option(help="Open it in your browser.")] = True,
+) -> None:
+    """Serve a site to this computer alone, until you press Ctrl+C."""
+    from labkit.site.preview import serve
+
+    serve(out, port, browser)
 
 
 def main() -> None:

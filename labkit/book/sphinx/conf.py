@@ -1,10 +1,15 @@
 """Sphinx's settings for the book."""
 
-from pathlib import Path
-
 project = html_title = "Clustering with labkit"
-extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "labkit.book.mathml"]
-exclude_patterns = ["labs/downloads"]
+extensions = [
+    "myst_nb",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.githubpages",
+    "sphinx.ext.napoleon",
+    "labkit.book.mathml",
+    "labkit.book.search",
+]
+templates_path = ["templates"]
 
 nb_execution_mode = "off"
 nb_merge_streams = True
@@ -36,8 +41,6 @@ html_context = {"default_mode": "auto"}
 html_math_renderer = "mathml"
 html_static_path = ["static"]
 html_css_files = ["book.css"]
-html_js_files = [("explorer.js", {"defer": "defer"})]
-html_search_scorer = str(Path(__file__).with_name("scorer.js"))
+html_js_files = [(f"{name}.js", {"defer": "defer"}) for name in ["explorer", "reading", "search"]]
 html_copy_source = False
 html_domain_indices = html_use_index = False
-html_show_search_summary = False  # it fetches each page, which a page opened from disk may not do

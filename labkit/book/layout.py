@@ -10,27 +10,36 @@ from pathlib import Path
 import nbformat
 
 from labkit.book.labs import present_lab
+from labkit.book.offers import LIVE, add_offers
 from labkit.book.sources import Course, Page
 from labkit.commandline import Refusal
 from labkit.paths import DATA
 
 HERE = Path(__file__).parent
 FORMULAS = "chapters/formula-sheet"
+_HOW_TO_RUN = """To have your answers checked and your mistakes named, or to change a chapter's
+code, run `labkit start` and work in JupyterLab.
+"""
+_HOW_TO_RUN_LIVE = """The button at the top of a lab opens it in your browser, where your answers
+are checked and your mistakes named. Chapters have one too. [Your work](your-work.md) says where
+your notebooks are kept, and how to hand one in.
+"""
 
 
-def write_site(course: Course, source: Path, site: Path) -> None:
-    """Write Sphinx's input in `source` and its output in `site`."""
+def write_pages(course: Course, source: Path, built: Path, live: bool) -> None:
+    """Write Sphinx's input in `source` and its output in `built`."""
     for lab in course.labs:
-        present_lab(lab, source)
+        present_lab(lab)
     notebooks = course.readings + course.labs
     for page in notebooks:
         _unlink_absent(page, {other.name for other in notebooks})
         _prepare_outputs(page)
+        add_offers(page, built, live)
     texts = {f"{page.name}.ipynb": nbformat.writes(page.notebook) for page in notebooks}
-    for name, text in (texts | _own_pages(course)).items():
+    for name, text in (texts | _own_pages(course, built, live)).items():
         (source / name).parent.mkdir(parents=True, exist_ok=True)
         (source / name).write_text(text, encoding="utf-8")
-    _run_sphinx(source, site)
+    _run_sphinx(source, built)
 
 
 def _unlink_absent(page: Page, present: set[str]) -> None:
@@ -54,7 +63,7 @@ def _prepare_outputs(page: Page) -> None:
                 cell.metadata.setdefault("mystnb", {"image": {"alt": shown["text/plain"]}})
 
 
-def _own_pages(course: Course) -> dict[str, str]:
+def _own_pages(course: Course, built: Path, live: bool) -> dict[str, str]:
     pages = {path.name: path.read_text(encoding="utf-8") for path in (HERE / "pages").iterdir()}
     pages["data.md"] = (DATA / "README.md").read_text(encoding="utf-8")
     pages["glossary.md"] += "".join(
@@ -65,6 +74,12 @@ def _own_pages(course: Course) -> dict[str, str]:
     if formulas := _formula_sheet(course):
         pages[f"{FORMULAS}.md"] = formulas
         reference.insert(0, FORMULAS)
+    your_work = pages.pop("your-work.md")
+    if live:
+        (wheel,) = (built / LIVE).glob("wheels/labkit-*.whl")
+        pages["your-work.md"] = your_work.replace("LABKIT-WHEEL", wheel.name)
+        reference.insert(0, "your-work")
+    pages["index.md"] += _HOW_TO_RUN_LIVE if live else _HOW_TO_RUN
     parts = {
         "Course": [page.name for page in course.readings],
         "Labs": [page.name for page in course.labs],
@@ -85,10 +100,10 @@ def _contents(caption: str, names: list[str]) -> str:
     return "\n".join(["", "```{toctree}", f":caption: {caption}", ":maxdepth: 1", *names, "```\n"])
 
 
-def _run_sphinx(source: Path, site: Path) -> None:
+def _run_sphinx(source: Path, built: Path) -> None:
     options = ["--quiet", "--no-color", "-c", HERE / "sphinx", "-d", source.with_name("doctrees")]
     finished = subprocess.run(
-        [sys.executable, "-m", "sphinx", *map(str, [*options, source, site])],
+        [sys.executable, "-m", "sphinx", *map(str, [*options, source, built])],
         env=os.environ | {"PYTHONUTF8": "1"},
         cwd=source,
         capture_output=True,

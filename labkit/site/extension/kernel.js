@@ -1,0 +1,73 @@
+// The Pyodide kernel: how it starts, and how to ask it something.
+
+/** Wrap the function that makes a kernel. `say` shows a message in the bar. */
+export function improveKernel(kernelSpecs, serviceWorker, wheels, say) {
+  const create = kernelSpecs.factories.get("python");
+  kernelSpecs.factories.set("python", async (options) => {
+    say("Starting Python. The first time, this downloads about 60 MB.");
+    // Python sees the student's files only if the service worker is there before it.
+    if (navigator.serviceWorker) await serviceWorker.ready.catch(() => {});
+    // This renews the browser's copies, which the kernel takes without asking the host.
+    await Promise.allSettled(wheels.map(async (wheel) => (await fetch(wheel)).blob()));
+    const kernel = await createKeepingGoing(create, options);
+    kernel.ready.then(
+      () => say(),
+      () => kernel.isDisposed || say("Python could not start. Check your network, then reload."),
+    );
+    return kernel;
+  });
+}
+
+// JupyterLite drops all waiting cells after any error, so Run All would end at the first check that
+// has not passed. It spares them if the reply's cause is "interrupt", so give that cause to the
+// cells that ask not to stop the rest.
+async function createKeepingGoing(create, options) {
+  let stopOnError = true; // of the cell that is running
+  const sendMessage = (message) => {
+    if (message.header.msg_type === "execute_reply" && !stopOnError) {
+      message.metadata = { ...message.metadata, cause: "interrupt" };
+    }
+    options.sendMessage(message);
+  };
+  const kernel = await create({ ...options, sendMessage });
+  const handleMessage = kernel.handleMessage.bind(kernel);
+  kernel.handleMessage = (message) => {
+    stopOnError = message.content.stop_on_error !== false;
+    return handleMessage(message);
+  };
+  return kernel;
+}
+
+// These take seconds, which pass unnoticed while the student reads the first paragraphs. They are
+// faster when Python does not look for each module among the student's files first.
+const IMPORT_AHEAD = `
+import sys
+usual, sys.path = sys.path, [folder for folder in sys.path if folder]
+try:
+    import pandas, seaborn
+finally:
+    sys.path = usual
+`;
+
+export const importAhead = (panel) => runPython(panel, IMPORT_AHEAD);
+
+/** Run code in a notebook's kernel, outside its cells. Returns the outputs, by MIME type each. */
+export async function runPython(panel, code) {
+  await panel.sessionContext.ready;
+  const kernel = panel.sessionContext.session?.kernel;
+  if (!kernel) throw new Error("Python is not running. Reload the page.");
+  const future = kernel.requestExecute({
+    // The Pyodide kernel counts this as a cell, even when asked not to.
+    code: `get_ipython().execution_count -= 1; exec(${JSON.stringify(code)}, {})`,
+    store_history: false,
+    stop_on_error: false,
+  });
+  const outputs = [];
+  future.onIOPub = ({ content }) => {
+    if (content.data) outputs.push(content.data);
+    if (content.name === "stdout") outputs.push({ "text/plain": content.text });
+  };
+  const { content } = await future.done;
+  if (content.status !== "ok") throw new Error(content.evalue);
+  return outputs;
+}
