@@ -6,8 +6,8 @@ dependencies:
   - python>=3.11,<3.14
   - babel>=2.12
   - beautifulsoup4>=4.12
-  - ipython>=8.18
-  - ipywidgets>=8.1
+  - ipython>=7.34
+  - ipywidgets>=7.7
   - jinja2>=3.1
   - jupyterlab>=4.2
   - jupytext>=1.16

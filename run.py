@@ -61,7 +61,8 @@ def install(extras: list[str]) -> None:
 def main(command: list[str]) -> None:
     if not command:
         sys.exit(__doc__)
-    install(sorted({EXTRAS[word] for word in command if word in EXTRAS}))
+    words = [word.partition("=")[0] for word in command]
+    install(sorted({EXTRAS[word] for word in words if word in EXTRAS}))
     program = shutil.which(command[0], path=SCRIPTS)
     if not program:
         sys.exit(f"There is no command {command[0]} here. Try: python3 run.py labkit --help")

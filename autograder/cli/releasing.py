@@ -10,6 +10,7 @@ from autograder.cli.options import CourseOption, LabArgument, LabsArgument
 from autograder.course import Course
 from autograder.sandbox.limits import Limits
 from autograder.upgrade import open_course
+from labkit.commandline import PyodideOption, Refusal
 
 
 def release(
@@ -23,13 +24,24 @@ def release(
         Path | None,
         typer.Option(help="On a JupyterHub: post the labs in this shared folder, for nbgrader."),
     ] = None,
+    site: Annotated[
+        Path | None,
+        typer.Option(help="Build a website in this folder, where the labs run in the browser."),
+    ] = None,
+    pyodide: PyodideOption = None,
 ) -> None:
     """Make the bundle that students install: labs, chapters, labkit and data, but no answers."""
     from autograder.release.bundle import write_bundle
+    from autograder.release.handout import student_files
+    from labkit.site import build_site
 
+    if pyodide and not site:
+        raise Refusal("--pyodide is for a site. Name its folder with --site.")
     opened = open_course(course)
     chosen = opened.labs(labs)
-    if out or not exchange:
+    if site:
+        build_site(site, student_files(opened, chosen), pyodide)
+    if out or not (exchange or site):
         out = out or Path("clustering-course.zip")
         write_bundle(opened, chosen, out)
         print(f"Wrote {out} with the labs {', '.join(chosen)}. Its README tells students the rest.")

@@ -9,9 +9,10 @@ from string import Template
 
 from autograder.course import Course
 from autograder.lab import Lab
-from autograder.release.packing import contents, has_mark, released_files, requirements, zipped
+from autograder.release.handout import student_files
 from labkit.commandline import Refusal
-from labkit.paths import DATA, NOTEBOOKS, PACKAGE
+from labkit.packing import has_mark, library, requirements, zipped
+from labkit.paths import RUN_SCRIPT
 from labkit.staging import write_whole
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -28,8 +29,8 @@ def write_bundle(course: Course, labs: list[str], out: Path) -> None:
     as_zip = out.suffix.casefold() == ".zip"
     if out.exists() and not (has_mark(out, _MARK) if as_zip else _is_empty_folder(out)):
         raise Refusal(f"{out} is in the way. Name a new folder or zip with --out.")
-    with course.lock():
-        files = library() | _chapters() | _labs(course, labs)
+    files = {f"notebooks/{name}": content for name, content in student_files(course, labs).items()}
+    files |= library() | {"run.py": RUN_SCRIPT.read_bytes()}
     files |= _project(course, labs, files)
     if as_zip:
         inside = {f"{out.stem}/{name}": content for name, content in files.items()}
@@ -42,31 +43,10 @@ def _is_empty_folder(path: Path) -> bool:
     return path.is_dir() and not any(path.iterdir())
 
 
-def library(left_out: tuple[str, ...] = ()) -> dict[str, bytes]:
-    """Laid out as in a checkout. An installed wheel has the data and notebooks in the package."""
-    return contents(PACKAGE, "labkit", ("data/", "notebooks/", *left_out)) | contents(DATA, "data")
-
-
-def _chapters() -> dict[str, bytes]:
-    files = contents(NOTEBOOKS, "notebooks", left_out=("labs/",))
-    return {name: data for name, data in files.items() if not name.endswith("-worked.ipynb")}
-
-
-def _labs(course: Course, labs: list[str]) -> dict[str, bytes]:
-    files: dict[str, bytes] = {}
-    for lab in labs:
-        for name, path in released_files(course, lab).items():
-            content = path.read_bytes()
-            if files.setdefault(f"notebooks/labs/{name}", content) != content:
-                raise Refusal(f"Two labs have different files called {name}. Rename {lab}'s.")
-    return files
-
-
 def _project(course: Course, labs: list[str], files: dict[str, bytes]) -> dict[str, bytes]:
     """The README and the files that install the rest, with labkit's own requirements."""
     labkit = distribution("labkit")
     needed = [line for name, line in requirements().items() if name not in INSTRUCTORS_ONLY.split()]
-    book = list(requirements("book").values())
     conda = [re.sub(r"^[\w.-]+", lambda name: _WITHOUT_QT.get(name[0], name[0]), n) for n in needed]
     # A version of its own makes installers replace an earlier week's bundle.
     digest = hashlib.sha256(b"".join(files.values())).hexdigest()[:8]
@@ -74,7 +54,8 @@ def _project(course: Course, labs: list[str], files: dict[str, bytes]) -> dict[s
         "version": f"{labkit.version.partition('+')[0]}+course{digest}",
         "python": labkit.metadata["Requires-Python"],
         "dependencies": json.dumps(needed, indent=4),
-        "book": json.dumps(book),
+        "book": json.dumps(list(requirements("book").values())),
+        "site": json.dumps(list(requirements("site").values())),
         "conda": "\n".join(f"  - {package}" for package in conda),
         "labs": "\n".join(f"- `labs/{lab}.ipynb`: {Lab.read(course, lab).title}" for lab in labs),
     }

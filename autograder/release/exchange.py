@@ -13,7 +13,7 @@ from nbgrader.exchange import ExchangeError, default
 from nbgrader.utils import ignore_patterns, notebook_hash
 
 from autograder.course import MARKER, Course
-from autograder.release.packing import released_files
+from autograder.release.handout import released_files
 from labkit.commandline import Refusal
 from labkit.staging import write_whole
 

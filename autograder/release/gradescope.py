@@ -7,9 +7,8 @@ from pathlib import Path
 
 from autograder.course import Course
 from autograder.lab import Lab, Task
-from autograder.release.bundle import library
-from autograder.release.packing import contents, has_mark, requirements, zipped
 from labkit.commandline import Refusal
+from labkit.packing import contents, has_mark, library, requirements, zipped
 from labkit.staging import write_whole
 
 _HERE = Path(__file__).parent
@@ -34,7 +33,8 @@ def write_zip(course: Course, lab: str, out: Path, seconds: float) -> list[Task]
 
 def _software() -> dict[str, bytes]:
     """The same code as grades here, with the same versions of Python and the libraries."""
-    code = library(left_out=("book/",)) | contents(_HERE.parent, "autograder", left_out=("labs/",))
+    code = library(left_out=("book/", "site/"))
+    code |= contents(_HERE.parent, "autograder/", left_out=("labs/",))
     files = {f"runtime/{name}": content for name, content in code.items()}
     for script in (_HERE / "scripts").iterdir():  # git for Windows may have changed the line ends
         files[script.name] = script.read_text(encoding="utf-8").encode()

@@ -52,9 +52,9 @@ def write_book(notebooks: Path, built: Path, live: bool = False) -> None:
     """Write the pages in `built`. If `live`, they link to the JupyterLite of `labkit.site`."""
     from labkit.book.execution import execute
     from labkit.book.layout import write_pages
-    from labkit.book.sources import read_course
+    from labkit.book.sources import read_book
 
-    course = read_course(notebooks)
+    book = read_book(notebooks)
     with TemporaryDirectory(prefix="labkit-book-") as scratch:
-        execute(course, Path(scratch, "run"), built)
-        write_pages(course, Path(scratch, "source"), built, live)
+        execute(book, Path(scratch, "run"), built)
+        write_pages(book, Path(scratch, "source"), built, live)

@@ -14,7 +14,7 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode, v4
 from tqdm import tqdm
 
-from labkit.book.sources import Course, Page, uses_answers
+from labkit.book.sources import Book, Page, uses_answers
 from labkit.commandline import Refusal
 
 _ENVIRONMENT = {
@@ -26,10 +26,10 @@ _ENVIRONMENT = {
 }
 
 
-def execute(course: Course, scratch: Path, site: Path) -> None:
+def execute(book: Book, scratch: Path, site: Path) -> None:
     """Run the notebooks in `scratch`. Their explorers write frames straight to `site`."""
     # Labs have little to run without their answers, so they share one kernel's imports.
-    batches = [[page] for page in course.readings] + [course.labs] * bool(course.labs)
+    batches = [[page] for page in book.readings] + [book.labs] * bool(book.labs)
     abandoned = Event()
     pool = ThreadPoolExecutor(os.cpu_count())
     try:

@@ -11,7 +11,7 @@ import nbformat
 
 from labkit.book.labs import present_lab
 from labkit.book.offers import LIVE, add_offers
-from labkit.book.sources import Course, Page
+from labkit.book.sources import Book, Page
 from labkit.commandline import Refusal
 from labkit.paths import DATA
 
@@ -26,17 +26,17 @@ your notebooks are kept, and how to hand one in.
 """
 
 
-def write_pages(course: Course, source: Path, built: Path, live: bool) -> None:
+def write_pages(book: Book, source: Path, built: Path, live: bool) -> None:
     """Write Sphinx's input in `source` and its output in `built`."""
-    for lab in course.labs:
+    for lab in book.labs:
         present_lab(lab)
-    notebooks = course.readings + course.labs
+    notebooks = book.readings + book.labs
     for page in notebooks:
         _unlink_absent(page, {other.name for other in notebooks})
         _prepare_outputs(page)
         add_offers(page, built, live)
     texts = {f"{page.name}.ipynb": nbformat.writes(page.notebook) for page in notebooks}
-    for name, text in (texts | _own_pages(course, built, live)).items():
+    for name, text in (texts | _own_pages(book, built, live)).items():
         (source / name).parent.mkdir(parents=True, exist_ok=True)
         (source / name).write_text(text, encoding="utf-8")
     _run_sphinx(source, built)
@@ -63,15 +63,15 @@ def _prepare_outputs(page: Page) -> None:
                 cell.metadata.setdefault("mystnb", {"image": {"alt": shown["text/plain"]}})
 
 
-def _own_pages(course: Course, built: Path, live: bool) -> dict[str, str]:
+def _own_pages(book: Book, built: Path, live: bool) -> dict[str, str]:
     pages = {path.name: path.read_text(encoding="utf-8") for path in (HERE / "pages").iterdir()}
     pages["data.md"] = (DATA / "README.md").read_text(encoding="utf-8")
     pages["glossary.md"] += "".join(
         f"\n[Chapter {page.path.stem.partition('-')[0].lstrip('0')}]: {page.name}.ipynb"
-        for page in course.chapters
+        for page in book.chapters
     )
     reference = ["glossary", "api", "data"]
-    if formulas := _formula_sheet(course):
+    if formulas := _formula_sheet(book):
         pages[f"{FORMULAS}.md"] = formulas
         reference.insert(0, FORMULAS)
     your_work = pages.pop("your-work.md")
@@ -81,17 +81,17 @@ def _own_pages(course: Course, built: Path, live: bool) -> dict[str, str]:
         reference.insert(0, "your-work")
     pages["index.md"] += _HOW_TO_RUN_LIVE if live else _HOW_TO_RUN
     parts = {
-        "Course": [page.name for page in course.readings],
-        "Labs": [page.name for page in course.labs],
+        "Course": [page.name for page in book.readings],
+        "Labs": [page.name for page in book.labs],
         "Reference": reference,
     }
     pages["index.md"] += "".join(_contents(*part) for part in parts.items() if part[1])
     return pages
 
 
-def _formula_sheet(course: Course) -> str:
+def _formula_sheet(book: Book) -> str:
     """That section of the last chapter, with its headings raised to make a page."""
-    prose = "\n\n".join(page.prose for page in course.chapters)
+    prose = "\n\n".join(page.prose for page in book.chapters)
     section = re.search(r"(?ms)^## Formula sheet$.*?(?=^##? |\Z)", prose)
     return re.sub(r"(?m)^#(?=#+ )", "", section[0]) if section else ""
 

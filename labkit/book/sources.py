@@ -29,7 +29,7 @@ class Page:
 
 
 @dataclass
-class Course:
+class Book:
     readings: list[Page]
     labs: list[Page]
 
@@ -43,7 +43,7 @@ def uses_answers(cell: NotebookNode) -> bool:
     return "nbgrader" not in cell.metadata and KEEP_GOING in cell.metadata.get("tags", [])
 
 
-def read_course(folder: Path) -> Course:
+def read_book(folder: Path) -> Book:
     """A student bundle may hold only some of the labs, and labs of the instructor's own."""
     paths = [
         *folder.glob("start-here.ipynb"),
@@ -56,11 +56,11 @@ def read_course(folder: Path) -> Course:
         for path in sorted(folder.glob("labs/*.ipynb"))
         if path.with_name(checks_name(path.stem)).exists()
     ]
-    course = Course(readings, labs)
+    book = Book(readings, labs)
     # A lab comes after the last chapter that leads to it, and one with no such chapter at the end.
-    prose = "".join(page.prose for page in course.chapters)
-    course.labs.sort(key=lambda lab: len(prose.rsplit(f"{lab.name}.ipynb", 1)[0]))
-    return course
+    prose = "".join(page.prose for page in book.chapters)
+    book.labs.sort(key=lambda lab: len(prose.rsplit(f"{lab.name}.ipynb", 1)[0]))
+    return book
 
 
 def _read(path: Path, folder: Path) -> Page:

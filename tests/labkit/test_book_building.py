@@ -13,7 +13,7 @@ from labkit.book import build_book
 from labkit.book.figures import describe
 from labkit.book.frames import as_html
 from labkit.book.publishing import MANIFEST, check_destination, publish
-from labkit.book.sources import read_course
+from labkit.book.sources import read_book
 from labkit.commandline import Refusal
 from labkit.paths import NOTEBOOKS
 from labkit.widgets import Choice, Explorer, Slider
@@ -94,10 +94,10 @@ def test_only_blank_labs_are_taken(tmp_path):
     labs = shutil.copytree(NOTEBOOKS / "labs", tmp_path / "labs")
     solved = (labs / "iris.ipynb").read_text("utf-8").replace("raise NotImplementedError()", "pass")
     write(labs, {"iris-worked.ipynb": solved})
-    assert "labs/iris-worked" not in [lab.name for lab in read_course(tmp_path).labs]
+    assert "labs/iris-worked" not in [lab.name for lab in read_book(tmp_path).labs]
     write(labs, {"iris.ipynb": solved})
     with pytest.raises(Refusal, match="iris.ipynb has been worked in"):
-        read_course(tmp_path)
+        read_book(tmp_path)
 
 
 def test_an_explorer_starts_at_its_defaults_and_its_words_stay_text(tmp_path):

@@ -10,7 +10,8 @@ from nbgrader import apps
 
 from autograder.lab import Lab
 from autograder.marking.scores import standings
-from autograder.release import bundle
+from autograder.release import handout
+from labkit import packing, paths
 from labkit.commandline import Refusal
 from labkit.paths import files_in
 
@@ -27,7 +28,7 @@ def test_the_bundle_holds_the_course_and_no_answers(course, autograder, tmp_path
     files = unzipped(tmp_path / "week 1.zip")
     assert {name.partition("/")[0] for name in files} == {
         *("labkit", "data", "notebooks"),
-        *("README.md", "LICENSE", "pyproject.toml", "environment.yml"),
+        *("README.md", "LICENSE", "pyproject.toml", "environment.yml", "run.py"),
     }
     labs = {name: content for name, content in files.items() if name.startswith("notebooks/labs/")}
     assert labs == {
@@ -40,7 +41,7 @@ def test_the_bundle_holds_the_course_and_no_answers(course, autograder, tmp_path
     for secret in [course.secret.read_text(), "BEGIN SOLUTION", *hidden]:
         assert secret.encode() not in everything
     needed = " ".join(tomllib.loads(files["pyproject.toml"].decode())["project"]["dependencies"])
-    assert "numba" in needed and "nbgrader" not in needed and "pytest" not in needed
+    assert "numpy" in needed and "nbgrader" not in needed and "pytest" not in needed
     assert b"MIT" in files["LICENSE"]
 
 
@@ -64,10 +65,13 @@ labkit.check("iris", next(iter(read_checks(pathlib.Path("work/labs/iris.checks.j
 
 
 def test_an_installed_wheel_makes_the_same_bundle(autograder, tmp_path, monkeypatch):
-    sources = {"PACKAGE": "labkit", "DATA": "labkit/data", "NOTEBOOKS": "labkit/notebooks"}
     autograder("release", "--out", tmp_path / "checkout.zip")
-    for name, place in sources.items():
-        monkeypatch.setattr(bundle, name, shutil.copytree(getattr(bundle, name), tmp_path / place))
+    package = shutil.copytree(paths.PACKAGE, tmp_path / "labkit")
+    shutil.copy(paths.RUN_SCRIPT, package)
+    monkeypatch.setattr(packing, "PACKAGE", package)
+    monkeypatch.setattr(packing, "DATA", shutil.copytree(paths.DATA, package / "data"))
+    notebooks = shutil.copytree(paths.NOTEBOOKS, package / "notebooks")
+    monkeypatch.setattr(handout, "NOTEBOOKS", notebooks)
     autograder("release", "--out", tmp_path / "wheel.zip")
     assert unzipped(tmp_path / "wheel.zip") == unzipped(tmp_path / "checkout.zip")
 
