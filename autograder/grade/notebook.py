@@ -86,7 +86,8 @@ class Grader:
             record = self.lab.records[part.slot.id]
             # A quiz's inputs are the names of its parts, which the student has seen.
             return Test(record.question(), hidden=record.hidden and record.kind != "quiz")
-        return Code(part.source, part.shown, defines_answer=part.role == ANSWER)
+        is_given = part.slot is not None and part.source == part.slot.source
+        return Code(part.source, part.shown, part.role == ANSWER, goes_on=not is_given)
 
     def _queue(self, steps: list[Step], beside: Files, seconds: float) -> Future[Run]:
         taken = {name.partition("/")[0].casefold() for name in self.lab.files}

@@ -36,7 +36,7 @@ class Child(event.Listener):
         self._send({})
         for step in chain.from_iterable(iter(self._receive, None)):
             if "code" in step:
-                self._send(self._run(step["code"], step["shown"]))
+                self._send(self.shell.run(step["code"], step["shown"], step["goes_on"]))
             elif "question" in step:
                 self._send(self._answer(step["question"]))
             else:
@@ -48,15 +48,6 @@ class Child(event.Listener):
         sys.path.append("")
         self.shell.user_ns["_dh"] = [folder]
         seed_randomness()
-
-    def _run(self, code: str, shown: bool) -> dict[str, Any]:
-        self.shell.collect(shown)
-        result = self.shell.run_cell(code, store_history=shown)
-        error, outputs = result.error_before_exec or result.error_in_exec, self.shell.outputs
-        if isinstance(error, MemoryError):
-            return {"exhausted": True}
-        failure = "" if error is None else type(error).__name__
-        return {"outputs": outputs.items, "cut": outputs.cut, "error": failure}
 
     def _answer(self, question: dict[str, Any]) -> dict[str, Any]:
         self.shell.collect(wanted=False)

@@ -19,6 +19,8 @@ class Code:
     source: str
     shown: bool = True
     defines_answer: bool = False
+    goes_on: bool = False  # after a statement that fails
+    fallback: "Code | None" = None  # runs in its place once it has been stopped
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,12 @@ class Run:
     stopped: dict[Step, str] = field(default_factory=dict)  # why
     abandoned: str = ""  # why the notebook as a whole could not be finished
 
+    def in_place_of(self, step: Step | None) -> Step | None:
+        """The step itself or, if that was stopped, what is left to run instead."""
+        while step in self.stopped:
+            step = step.fallback if isinstance(step, Code) else None
+        return step
+
 
 def run_steps(
     server: ForkServer, steps: Sequence[Step], files: Mapping[str, bytes], seconds: float
@@ -45,7 +53,7 @@ def run_steps(
     """Run the steps in a folder that holds `files`, giving each of them `seconds`."""
     run, clock, careful = Run(), _Clock(steps, seconds), False
     while True:
-        left = [step for step in steps if step not in run.stopped]
+        left = [step for step in map(run.in_place_of, steps) if step]
         hidden = [step for step in left if isinstance(step, Test) and step.hidden]
         with server.sandbox(files, len(hidden)) as sandbox:
             if _run_in_sight(sandbox, left, run, clock, careful):
@@ -91,7 +99,7 @@ class _Clock:
 
 def _request(step: Step) -> dict[str, Any]:
     if isinstance(step, Code):
-        return {"code": step.source, "shown": step.shown}
+        return {"code": step.source, "shown": step.shown, "goes_on": step.goes_on}
     return {} if step.hidden else {"question": vars(step.question)}
 
 
@@ -122,7 +130,10 @@ def _run_in_sight(
             run.abandoned = f"It needs more than {clock.in_all:g} s to run."
             return False
         if isinstance(step, Code) and (size := sandbox.main.last_size) > _SHORT_REPLY:
-            reply, room = (reply, room - size) if size <= room else ({"cut": True}, room)
+            if size <= room:
+                room -= size
+            else:
+                reply = {"cut": True, "failures": reply.get("failures")}
         run.replies[step] = reply
     return True
 

@@ -1,19 +1,21 @@
 """An IPython shell with no kernel around it, which collects each cell's outputs."""
 
+import ast
 import base64
+import copy
 import io
 import sys
 import tempfile
 import traceback
 import warnings
+from collections.abc import Iterator
 from contextlib import nullcontext
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.formatters import DisplayFormatter
 from IPython.core.interactiveshell import InteractiveShell
-from IPython.utils.text import SList
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from traitlets.config import Config
@@ -23,6 +25,7 @@ from autograder.sandbox import limits
 _SHOWN = ["text/plain", "text/markdown", "text/latex", "image/png", "image/jpeg"]
 _MOST_PIXELS = 2000
 _QUICKLY = {"compress_level": 3}
+_MOST_FAILURES = 200  # reported for one cell
 
 
 class Outputs:
@@ -103,8 +106,28 @@ class _LastValue(DisplayHook):
         cast(Shell, self.shell).outputs.show(format_dict)
 
 
+def _one_by_one(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Cut `import a, b` in two, so that the lack of one does not cost the other."""
+    for statement in statements:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            for alias in statement.names:
+                single = copy.copy(statement)
+                single.names = [alias]
+                yield single
+        else:
+            yield statement
+
+
+def _ends_cell(statement: ast.stmt, error: BaseException) -> bool:
+    """Whether the student meant the cell to end here, or it cannot go on."""
+    exits = isinstance(statement, ast.Expr) and isinstance(error, SystemExit)
+    return exits or isinstance(statement, ast.Raise) or isinstance(error, MemoryError)
+
+
 class Shell(InteractiveShell):
     outputs = Outputs()
+    _goes_on = False
+    _failures: list[list[str]]
 
     @classmethod
     def start(cls) -> "Shell":
@@ -115,9 +138,60 @@ class Shell(InteractiveShell):
         shell.db = {}  # where %cd keeps its history
         for installer in "pip", "conda", "mamba", "micromamba", "uv":
             shell.register_magic_function(shell.system, "line", installer)
+        shell.register_magic_function(shell._skip_timing, "line_cell", "timeit")
+        for timer in "time", "prun":
+            shell.register_magic_function(shell._run_untimed, "cell", timer)
+        shell._failures = []
         shell.enable_matplotlib("inline")
         warnings.filterwarnings("ignore", "To exit: use")
         return shell
+
+    def run(self, code: str, shown: bool, goes_on: bool) -> dict[str, Any]:
+        """Run a cell, and return the reply to the grader.
+
+        With `goes_on`, a statement that fails is passed over, since it may well have worked on the
+        student's machine. Each failure is reported as the statement, the error and its message.
+        """
+        self.collect(shown)
+        self._goes_on, self._failures = goes_on, []
+        result = self.run_cell(code, store_history=shown)
+        error = result.error_before_exec or result.error_in_exec
+        if isinstance(error, MemoryError):
+            return {"exhausted": True}
+        return {
+            "outputs": self.outputs.items,
+            "cut": self.outputs.cut,
+            "error": "" if error is None else type(error).__name__,
+            "failures": self._failures[:_MOST_FAILURES],
+        }
+
+    async def run_ast_nodes(
+        self,
+        nodelist: list[ast.stmt],
+        cell_name: str,
+        interactivity: str = "last_expr",
+        compiler: Any = compile,
+        result: Any = None,
+    ) -> bool:
+        """IPython's way to run a cell's statements. Return whether any failed."""
+        statements, failed = list(_one_by_one(nodelist)), False
+        for statement in statements:
+            shows = (
+                interactivity if interactivity == "all" or statement is statements[-1] else "none"
+            )
+            if await super().run_ast_nodes([statement], cell_name, shows, compiler, result):
+                error, failed = result.error_before_exec or result.error_in_exec, True
+                source = ast.unparse(statement)[:5000]
+                self._failures.append([source, type(error).__name__, str(error)[:200]])
+                if not self._goes_on or _ends_cell(statement, error):
+                    break
+        return failed
+
+    def _run_untimed(self, line: str, cell: str) -> None:
+        self.run_cell(cell)
+
+    def _skip_timing(self, line: str, cell: str = "") -> None:
+        print("[%timeit is not run when a lab is graded.]")
 
     def collect(self, wanted: bool) -> None:
         """Begin a new set of outputs."""
@@ -151,9 +225,9 @@ class Shell(InteractiveShell):
         """Skip the command without an error, so that the rest of its cell still runs."""
         print("[Shell commands and installers are not run when a lab is graded.]")
 
-    def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> SList:
-        self.system(cmd)
-        return SList()
+    def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> NoReturn:
+        """The code wants what the command prints, and no stand-in for that would be right."""
+        raise OSError("Shell commands are not run when a lab is graded.")
 
     def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
         """The notebook's own lines and the error. IPython's tracebacks take 0.2 s each."""
