@@ -43,9 +43,13 @@ class Exercise:
     compare: Rule = field(default_factory=Close)
     from_scratch: bool = False
     allow: Sequence[str] = ()  # library functions that a from-scratch answer may still call
+    starts: int = 0  # K-means must be given at least so many
+    keeps_arguments: bool = False  # an answer that changes its arguments is wrong
+    checklist: str = ""  # what to look at, said when no cause of a wrong result can be named
 
     def __post_init__(self) -> None:
         self.name = self.solution.__name__
+        self.statement = ""  # the build fills this in
         self.cases: list[Inputs] = []
         self.draw: Callable[[np.random.Generator], Iterable[Inputs]] | None = None
         self.mistakes: dict[str, tuple[Callable[..., Any], str]] = {}

@@ -8,7 +8,7 @@ import nbformat
 from nbformat import NotebookNode
 from threadpoolctl import threadpool_limits
 
-from autograder.authoring import Declared, Quiz, Written
+from autograder.authoring import Declared, Exercise, Quiz, Written
 from autograder.build.master import SHIPPED, Master, masters_in, read_master
 from autograder.build.notebooks import source_notebook, student_notebook, worked_notebook
 from autograder.build.recording import hidden_record, visible_record
@@ -55,6 +55,8 @@ def build_lab(path: Path, secret: str) -> BuiltLab:
         with threadpool_limits(1):  # on cases this small, scikit-learn's threads only wait
             for task in master.tasks:
                 _check_points(task)
+                if isinstance(task, Exercise):
+                    task.statement = master.statements[task.name].source
                 if not isinstance(task, Written):
                     record = visible[task.name] = visible_record(task)
                     hidden[task.name] = hidden_record(task, record, f"{secret}/{path.stem}")

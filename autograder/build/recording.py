@@ -3,8 +3,10 @@
 import hashlib
 import inspect
 import io
+import re
 from collections.abc import Iterator
 from contextlib import redirect_stdout
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,13 @@ from labkit.checking.values import to_plain
 from labkit.commandline import Refusal
 
 HIDDEN_DRAWS = 20
+# A statement with such words has its own rule on rounding, so the judge allows none of its own.
+_ON_ROUNDING = re.compile(
+    r"\b(not|never|without|no|avoid)(\s+(be|any))?\s+round(ed|ing)?\b(?!\s+(clusters|groups))"
+    r"|n['’]t\s+round|unrounded|full\s+precision|\bround\w*\s[^.]{0,40}decimal",
+    re.IGNORECASE,
+)
+_RECORDED = ("value", "error", "message", "blank", "delegated")  # nothing that quotes code
 
 
 def visible_record(task: Exercise | Quiz) -> Record:
@@ -67,7 +76,7 @@ def verdict_on(record: Record, answer: Any) -> Verdict:
 
 def _outcomes(record: Record, answer: Any) -> list[Outcome]:
     with redirect_stdout(io.StringIO()):
-        return ask({record.name: answer}, record.question())
+        return ask({record.name: answer}, replace(record.question(), read_code=False))
 
 
 def _function_record(task: Exercise, inputs: list[Inputs], hidden: bool) -> Record:
@@ -95,8 +104,13 @@ def _function_record(task: Exercise, inputs: list[Inputs], hidden: bool) -> Reco
         hints=[] if hidden else list(task.hints),
         from_scratch=task.from_scratch,
         allow=list(task.allow),
+        exact=bool(_ON_ROUNDING.search(task.statement.replace("*", ""))),
+        starts=task.starts,
+        keeps_arguments=task.keeps_arguments,
+        checklist=task.checklist,
     )
-    for case, outcome in zip(cases, _outcomes(record, task.solution), strict=True):
+    solved = _outcomes(record, task.solution)
+    for case, outcome in zip(cases, solved, strict=True):
         if outcome.get("value") is None:
             why = ", ".join(f"{key}: {text}" for key, text in outcome.items() if text)
             raise Refusal(
@@ -104,21 +118,23 @@ def _function_record(task: Exercise, inputs: list[Inputs], hidden: bool) -> Reco
                 f"({why or 'it returns nothing'})."
             )
         case.expected = outcome["value"]
+    _require_right(record, "the solution", solved)
     for name, (wrong, _) in task.mistakes.items():
         for case, outcome in zip(cases, _outcomes(record, wrong), strict=True):
-            outcome.pop("line", None)  # the record holds no code
-            case.mistakes[name] = outcome
+            case.mistakes[name] = {key: outcome[key] for key in _RECORDED if key in outcome}
     return record
+
+
+def _require_right(record: Record, name: str, outcomes: list[Outcome]) -> None:
+    if (verdict := judge(record, outcomes)).state != PASSED:
+        side, why = _side(record.hidden), " ".join(verdict.message.partition("\n\n")[0].split())
+        raise Refusal(f"{record.name}: {name} should be right, but fails the {side} cases. {why}")
 
 
 def _verified(task: Exercise, record: Record) -> Record:
     side = f"the {_side(record.hidden)} cases"
-    right = {"the solution": [{"value": case.expected} for case in record.cases]}
-    right |= {f"`{name}`": _outcomes(record, other) for name, other in task.alternatives.items()}
-    for name, outcomes in right.items():
-        if (verdict := judge(record, outcomes)).state != PASSED:
-            why = verdict.message.partition("\n")[0]
-            raise Refusal(f"{task.name}: {name} should be right, but fails {side}. {why}")
+    for name, other in task.alternatives.items():
+        _require_right(record, f"`{name}`", _outcomes(record, other))
     for name in task.mistakes:
         verdict = judge(record, [case.mistakes[name] for case in record.cases])
         if verdict.state != WRONG:

@@ -7,13 +7,16 @@ import sys
 import traceback
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stderr
+from contextlib import contextmanager, nullcontext, redirect_stderr
+from inspect import isfunction
 from typing import Any
 
 import numpy as np
 
+from labkit.checking.clues import nearest_name, read_clues
 from labkit.checking.delegation import Watch
 from labkit.checking.records import Outcome, Question
+from labkit.checking.starts import counting_starts
 from labkit.checking.values import Plain, from_plain, to_plain
 
 UNANSWERED = "?"
@@ -24,7 +27,8 @@ def ask(namespace: Mapping[str, Any], question: Question) -> list[Outcome]:
     """Find the answer in `namespace` and return one outcome per case."""
     if question.name not in namespace:
         why = f"`{question.name}` is not defined. Run the cell that defines it, and keep its name."
-        return [{"blank": why} for _ in question.inputs]
+        why = _misspelt(namespace, question.name) or why
+        return [{"blank": why, "missing": question.name} for _ in question.inputs]
     answer = namespace[question.name]
     attempt = _look_up if question.kind == "quiz" else _call
     outcomes = []
@@ -34,8 +38,20 @@ def ask(namespace: Mapping[str, Any], question: Question) -> list[Outcome]:
             try:
                 outcomes.append(attempt(answer, args, question))
             except (Exception, SystemExit) as error:
-                outcomes.append(_describe(error))
+                outcomes.append(describe_error(error, question.name))
+    if question.read_code and outcomes:
+        if "blank" in outcomes[0]:
+            outcomes[0]["blank"] = _misspelt(namespace, question.name) or outcomes[0]["blank"]
+        elif clues := read_clues(answer):
+            outcomes[0]["clues"] = clues
     return outcomes
+
+
+def _misspelt(namespace: Mapping[str, Any], name: str) -> str:
+    others = [other for other, value in namespace.items() if isfunction(value) and other != name]
+    if near := nearest_name(name, others, 0.8):
+        return f"The check looks for `{name}`. If `{near}` is your answer, rename it to `{name}`."
+    return ""
 
 
 def _look_up(answer: Any, args: list[Plain], question: Question) -> Outcome:
@@ -43,7 +59,7 @@ def _look_up(answer: Any, args: list[Plain], question: Question) -> Outcome:
     if not isinstance(answer, Mapping):
         raise TypeError(f"`{question.name}` must stay a dictionary, with one entry for each part")
     value = to_plain(answer.get(key))
-    if value in (None, "", UNANSWERED):
+    if value is None or (isinstance(value, str) and value.strip() in ("", UNANSWERED)):
         return {"blank": f"Part {key!r} has no answer yet."}
     return {"value": value}
 
@@ -55,23 +71,44 @@ def _call(answer: Any, args: list[Plain], question: Question) -> Outcome:
             "Did a later line reuse its name?"
         )
     arguments = from_plain(args)
-    watch = Watch(question.allow) if question.from_scratch else None
-    result = watch.call(answer, arguments) if watch else answer(*arguments)
-    if watch and watch.used:
-        return {"delegated": watch.used}
-    if question.notice_changes and json.dumps(to_plain(arguments)) != json.dumps(args):
-        return {"value": to_plain(result), "changed": True}
-    return {"value": to_plain(result)}
+    with counting_starts() if question.count_starts else nullcontext() as starts:
+        if question.from_scratch:
+            watch = Watch(question.allow)
+            result = watch.call(answer, arguments, lambda: from_plain(args))
+            if watch.used:
+                return dict(zip(("delegated", "call"), watch.used, strict=True))
+        else:
+            result = answer(*arguments)
+        outcome = {"value": to_plain(result)}
+    if starts:
+        outcome["starts"] = min(starts.values())
+    if question.notice_changes:
+        pairs = enumerate(zip(to_plain(arguments), args, strict=True))
+        if changed := [at for at, (now, then) in pairs if json.dumps(now) != json.dumps(then)]:
+            outcome["changed"] = changed
+    return outcome
 
 
-def _describe(error: BaseException) -> Outcome:
+def describe_error(error: BaseException, answer: str) -> Outcome:
     """The error, with the deepest line of the notebook that it passed through."""
     frames = list(traceback.walk_tb(error.__traceback__))
     own = [(frame, line) for frame, line in frames if frame.f_globals.get("__name__") == "__main__"]
-    if isinstance(error, NotImplementedError) and own[-1:] == frames[-1:]:
-        return {"blank": "Replace the line `raise NotImplementedError()` with your code."}
-    code = linecache.getline(own[-1][0].f_code.co_filename, own[-1][1]).strip() if own else ""
-    return {"error": type(error).__name__, "message": str(error)[:300], "line": code[:200]}
+    frame, line = own[-1] if own else (None, 0)
+    if isinstance(error, NotImplementedError) and frame and own[-1] == frames[-1]:
+        where = "" if frame.f_code.co_name == answer else f" in `{frame.f_code.co_name}`"
+        return {"blank": f"Replace the line `raise NotImplementedError()`{where} with your code."}
+    code = linecache.getline(frame.f_code.co_filename, line).strip() if frame else ""
+    outcome = {"error": type(error).__name__, "message": str(error)[:300], "line": code[:200]}
+    name, known = getattr(error, "name", None), []
+    if isinstance(error, NameError | ImportError) and name:
+        outcome["missing"] = name
+    if isinstance(error, NameError) and frame:
+        known = [*frame.f_locals, *frame.f_globals, *frame.f_builtins]
+    elif isinstance(error, AttributeError):
+        known = dir(error.obj)
+    if isinstance(name, str) and (near := nearest_name(name, known, 0.75)):
+        outcome["near"] = near
+    return outcome
 
 
 def seed_randomness() -> None:

@@ -1,7 +1,6 @@
 """What a lab's cells call: `check`, `hint` and, when the lab is graded, `check_hidden`."""
 
 import sys
-import textwrap
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,19 +8,31 @@ from pathlib import Path
 from typing import Any
 
 from labkit.checking.calling import ask
-from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, Verdict, judge
-from labkit.checking.records import Record, checks_name, read_checks, unpack
+from labkit.checking.card import card
+from labkit.checking.display import show_case
+from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, Verdict, examine, judge
+from labkit.checking.records import Outcome, Record, checks_name, read_checks, unpack
+from labkit.checking.trials import Trial
 from labkit.paths import NOTEBOOKS
 
-HEADINGS = {PASSED: "✓ Passed", NOT_ATTEMPTED: "○ Not attempted", WRONG: "✗ Wrong"}
+UNFINISHED = "unfinished"  # shown for a quiz with no part wrong and some blank; never a verdict
+HEADINGS = {
+    PASSED: "✓ Passed",
+    NOT_ATTEMPTED: "○ Not attempted",
+    UNFINISHED: "◐ Not finished",
+    WRONG: "✗ Wrong",
+}
 _hints_given: Counter[tuple[str, str]] = Counter()
 
 
 class CheckFailed(AssertionError):
     """An answer did not pass. A notebook shows the message alone, without a traceback."""
 
+    drawn = False  # whether a card above the error has said it all
+
     def _render_traceback_(self) -> list[str]:
-        return str(self).splitlines()
+        lines = str(self).splitlines()
+        return lines[:1] if self.drawn else lines
 
 
 def check(lab: str, exercise: str, answer: Any = None) -> None:
@@ -42,20 +53,62 @@ def check(lab: str, exercise: str, answer: Any = None) -> None:
     notebook = sys._getframe(1).f_globals
     record = _find(lab, exercise, notebook)
     namespace = notebook if answer is None else {exercise: answer}
+    if failure := _try_and_show(lab, record, namespace):
+        raise failure
+
+
+def _try_and_show(lab: str, record: Record, namespace: Mapping[str, Any]) -> CheckFailed | None:
+    """Show what can be shown without an error, and return the error if the answer did not pass."""
     outcomes = ask(namespace, replace(record.question(), notice_changes=True))
-    changed = [outcome.pop("changed", False) for outcome in outcomes]
-    verdict = judge(record, outcomes)
-    if verdict.state == WRONG:
-        tip = f'For a hint, run labkit.hint("{lab}", "{exercise}") in a new cell.'
-        verdict.message += f"\n\n{tip}"
-    elif verdict.state == PASSED and record.marked_later:
-        verdict.message = _reminder(record, namespace)
-    elif verdict.state == PASSED and any(changed):
-        verdict.message = (
+    verdict, explanation = examine(record, outcomes)
+    state, lines = _in_the_notebook(record, namespace, outcomes, verdict)
+    heading = _heading(record, state)
+    if verdict.state == PASSED:
+        print("\n".join([heading, *lines]))
+        return None
+    trial = explanation.trial if explanation else None
+    tip = f'For a hint, run `labkit.hint("{lab}", "{record.name}")` in a new cell.'
+    footer = tip if state == WRONG else ""
+    paragraphs = ["\n".join([heading, *lines]), show_case(record, trial) if trial else "", footer]
+    failure = CheckFailed("\n\n".join(filter(None, paragraphs)))
+    if _has_a_front_end():
+        from IPython.display import display
+
+        html = card(heading, lines, record, trial, footer, wrong=state == WRONG)
+        display({"text/html": html, "text/plain": str(failure)}, raw=True)
+        failure.drawn = True
+    return failure
+
+
+def _in_the_notebook(
+    record: Record, namespace: Mapping[str, Any], outcomes: list[Outcome], verdict: Verdict
+) -> tuple[str, list[str]]:
+    """The state and the sentences to show, which tell a little more than the verdict does."""
+    lines = verdict.message.splitlines()
+    if verdict.state == PASSED and any("changed" in outcome for outcome in outcomes):
+        lines.append(
             "But your function changes what is passed to it, which can spoil whatever uses that "
             "next. Work on a copy."
         )
-    _announce(record, verdict)
+    if record.kind != "quiz" or verdict.state == NOT_ATTEMPTED:
+        return verdict.state, lines
+    later = ask(
+        namespace, replace(record.question(), inputs=[[key] for key in record.marked_later])
+    )
+    blanks = [outcome["blank"] for outcome in outcomes + later if "blank" in outcome]
+    pairs = zip(record.cases, outcomes, strict=True)
+    if any(Trial(case, outcome).fault for case, outcome in pairs if "blank" not in outcome):
+        return WRONG, lines
+    if record.marked_later:
+        keys = ", ".join(map(repr, record.marked_later))
+        lines = [f"Not checked until the lab is graded: {keys}."]
+    return (UNFINISHED, blanks) if blanks else (PASSED, lines)
+
+
+def _has_a_front_end() -> bool:
+    """Whether this runs in a notebook's kernel, and not in a terminal or a script."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 def check_hidden(packed: str) -> None:
@@ -66,7 +119,10 @@ def check_hidden(packed: str) -> None:
     notebook = sys._getframe(1).f_globals
     with capture_output():
         outcomes = ask(notebook, record.question())
-    _announce(record, judge(record, outcomes))
+    verdict = judge(record, outcomes)
+    if verdict.state != PASSED:
+        raise CheckFailed(report(record, verdict))
+    print(report(record, verdict))
 
 
 def hint(lab: str, exercise: str, number: int | None = None) -> None:
@@ -83,30 +139,19 @@ def hint(lab: str, exercise: str, number: int | None = None) -> None:
     _hints_given[lab, exercise] += number is None
     shown = hints[: max(1, _hints_given[lab, exercise] if number is None else number)]
     for position, text in enumerate(shown, 1):
-        print(textwrap.fill(f"Hint {position} of {len(hints)}: {text}", 90))
+        print(f"Hint {position} of {len(hints)}: {text}")
     if len(shown) < len(hints):
         print("Run this again for the next hint.")
 
 
 def report(record: Record, verdict: Verdict) -> str:
-    """The text that a check's cell shows."""
-    heading = f"{HEADINGS[verdict.state]}: {record.title}{' (hidden cases)' * record.hidden}"
-    prose, gap, case = verdict.message.partition("\n\n")
-    wrapped = [textwrap.fill(line, 90) for line in prose.splitlines()]
-    return "\n".join([heading, *wrapped]) + gap + case
+    """A verdict as text, under its heading."""
+    return f"{_heading(record, verdict.state)}\n{verdict.message}".rstrip()
 
 
-def _announce(record: Record, verdict: Verdict) -> None:
-    if verdict.state != PASSED:
-        raise CheckFailed(report(record, verdict))
-    print(report(record, verdict))
-
-
-def _reminder(record: Record, namespace: Mapping[str, Any]) -> str:
-    keys = record.marked_later
-    outcomes = ask(namespace, replace(record.question(), inputs=[[key] for key in keys]))
-    blank = "".join(f" {outcome['blank']}" for outcome in outcomes if "blank" in outcome)
-    return f"Not checked until the lab is graded: {', '.join(map(repr, keys))}.{blank}"
+def _heading(record: Record, state: str) -> str:
+    side = " (hidden cases)" if record.hidden else ""
+    return f"{HEADINGS[state]}: {record.title}{side}"
 
 
 def _find(lab: str, exercise: str, notebook: Mapping[str, Any]) -> Record:

@@ -1,16 +1,25 @@
-"""Reach a verdict from plain outcomes and a record. No code of the student's runs here."""
+"""Reach a verdict from plain outcomes and a record. No code of the student's runs here.
+
+An outcome on a hidden case may have anything about that case written into it. So a hidden record's
+message is made of the record's own sentences and of fixed words alone.
+"""
 
 import hashlib
 import json
-import warnings
 from dataclasses import dataclass, field
 
+from labkit.checking.delegation import LIBRARIES
 from labkit.checking.display import show_case
-from labkit.checking.records import Case, Outcome, Record
-from labkit.checking.rules import Close, Mismatch, Rule
-from labkit.checking.values import from_plain
+from labkit.checking.explaining import Explanation, explain
+from labkit.checking.records import Outcome, Record
+from labkit.checking.rules.base import DECIMALS
+from labkit.checking.trials import Trial, made
 
 PASSED, NOT_ATTEMPTED, WRONG = "passed", "not attempted", "wrong"
+ROUNDED = (
+    "Your result is rounded, which is accepted here. It is better to return every digit and round "
+    "only what you print: whatever builds on a rounded result comes out a little wrong."
+)
 
 
 @dataclass
@@ -23,95 +32,87 @@ class Verdict:
 
 def judge(record: Record, outcomes: list[Outcome]) -> Verdict:
     """Compare the outcomes of `calling.ask`, one per case, with the record."""
+    verdict, explanation = examine(record, outcomes)
+    if explanation and explanation.trial and not verdict.mistakes:
+        verdict.message += f"\n\n{show_case(record, explanation.trial)}"
+    return verdict
+
+
+def examine(record: Record, outcomes: list[Outcome]) -> tuple[Verdict, Explanation | None]:
+    """The verdict, with its sentences alone. A wrong function's visible cases also explain it."""
     if all("blank" in outcome for outcome in outcomes):
-        return Verdict(NOT_ATTEMPTED, "" if record.hidden else str(outcomes[0]["blank"]))
-    if any("delegated" in outcome for outcome in outcomes):
-        return _handed_over(record)
-    pairs = list(zip(record.cases, outcomes, strict=True))
-    faults = [(case, outcome, fault) for case, outcome in pairs if (fault := _fault(case, outcome))]
-    if not faults:
-        return Verdict(PASSED)
-    failed = [case for case, _, _ in faults]
-    mistakes = {
-        name: explanation
-        for name, explanation in record.explanations.items()
-        if any(name in case.mistakes for case in failed) and _made(name, pairs)
-    }
+        return Verdict(NOT_ATTEMPTED, "" if record.hidden else str(outcomes[0]["blank"])), None
+    if handed := next((outcome for outcome in outcomes if "delegated" in outcome), None):
+        return _handed_over(record, handed), None
+    trials = [Trial(*pair) for pair in zip(record.cases, outcomes, strict=True)]
+    tip = ""
+    if any(trial.fault for trial in trials) and not record.exact:
+        rounded = [Trial(trial.case, trial.outcome, DECIMALS) for trial in trials]
+        if any(trial.fault for trial in rounded) or not _mistakes(record, trials, range(0)):
+            trials, tip = rounded, ROUNDED
+    unmet = _unmet_demands(record, outcomes)
+    if not unmet and not any(trial.fault for trial in trials):
+        return Verdict(PASSED, tip), None
+
+    mistakes = _mistakes(record, trials, range(0)) or _mistakes(record, trials, DECIMALS)
+    explanation, sentences = None, []
     if record.kind == "quiz":
-        message = "\n".join(_part_message(case, fault, mistakes) for case, _, fault in faults)
-    elif mistakes:
-        message = "\nOr: ".join(mistakes.values())
-    elif record.hidden:
-        message = "Your function is not right on data that you have not seen."
-    else:
-        case, outcome, fault = min(faults, key=lambda failure: len(json.dumps(failure[0].args)))
-        if "value" in outcome and _ignores_its_input(record, outcomes):
-            fault += " Your result is the same for every input: use the function's arguments."
-        message = f"{fault}\n\n{show_case(record, case, outcome)}"
-    return Verdict(WRONG, message, mistakes, _fingerprint(outcomes))
+        sentences = [_part_message(record, trial, mistakes) for trial in trials if trial.fault]
+    elif record.hidden and mistakes:
+        sentences = ["\nOr: ".join(mistakes.values())]
+    elif record.hidden and not unmet:
+        sentences = [
+            f"Your function is not right on data that you have not seen. {record.checklist}"
+        ]
+    elif not record.hidden and any(trial.fault for trial in trials):
+        explanation = explain(record, trials, mistakes)
+        if unmet and not explanation.names_a_cause:
+            explanation = None
+        else:
+            sentences = explanation.sentences
+    message = "\n".join([*sentences, *unmet.values()]).strip()
+    return Verdict(WRONG, message, mistakes | unmet, _fingerprint(outcomes)), explanation
 
 
-def _handed_over(record: Record) -> Verdict:
+def _mistakes(record: Record, trials: list[Trial], decimals: range) -> dict[str, str]:
+    return {name: why for name, why in record.explanations.items() if made(name, trials, decimals)}
+
+
+def _handed_over(record: Record, outcome: Outcome) -> Verdict:
     allowed = f" You may call {', '.join(record.allow)}." if record.allow else ""
-    message = (
+    rule = (
         "This exercise is from scratch, so handing the work to labkit, SciPy or scikit-learn earns "
         f"nothing. Write it with NumPy, pandas or plain Python.{allowed}"
     )
-    return Verdict(WRONG, message, {"handed_to_a_library": message}, "delegated")
+    library = outcome["delegated"] if outcome["delegated"] in LIBRARIES.values() else "a library"
+    call = library if record.hidden else f"`{outcome.get('call')}`, from {library}"
+    message = f"Your code calls {call}. {rule}"
+    return Verdict(WRONG, message, {"handed_to_a_library": rule}, "delegated")
 
 
-def _ignores_its_input(record: Record, outcomes: list[Outcome]) -> bool:
-    constant = all(outcome == outcomes[0] for outcome in outcomes)
-    varied = any(case.expected != record.cases[0].expected for case in record.cases)
-    return constant and varied and outcomes[0]["value"] is not None
+def _unmet_demands(record: Record, outcomes: list[Outcome]) -> dict[str, str]:
+    """What the statement demands, beyond the right values."""
+    unmet = {}
+    if any(outcome.get("starts", record.starts) < record.starts for outcome in outcomes):
+        unmet["too_few_starts"] = (
+            f"Your K-means makes fewer than the {record.starts} starts that are asked for, so a "
+            f"good result would be luck. Give it n_init={record.starts}: scikit-learn makes one "
+            "unless told."
+        )
+    if record.keeps_arguments and any("changed" in outcome for outcome in outcomes):
+        unmet["changes_its_arguments"] = (
+            "Your function writes into an array or table that was passed to it, so the caller "
+            "loses the old values. Make a copy first, and change and return that."
+        )
+    return unmet
 
 
-def _fault(case: Case, outcome: Outcome) -> str:
-    """How the outcome falls short, or nothing if it is right."""
-    if "blank" in outcome:
-        return "This is not finished yet."
-    if "error" in outcome:
-        return "Your code stopped with an error."
-    if outcome["value"] is None and case.expected is not None:
-        return "Your function returned nothing. Did you print the result, or forget `return`?"
-    return _mismatch(Rule.named(case.rule), "require", case, outcome, {"value": case.expected})
-
-
-def _mismatch(rule: Rule, method: str, case: Case, got: Outcome, known: Outcome) -> str:
-    data = from_plain(case.judged_on if case.judged_on is not None else (case.args or [None])[0])
-    known_value = from_plain(known["value"])
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            getattr(rule, method)(from_plain(got["value"]), known_value, data)
-    except Mismatch as mismatch:
-        return str(mismatch)
-    except Exception:  # an answer can be anything at all; what cannot be compared is not right
-        return "The result is not the kind of value that the exercise asks for."
-    return ""
-
-
-def _made(mistake: str, pairs: list[tuple[Case, Outcome]]) -> bool:
-    """Whether the answer did what the mistake does, on every case where that is recorded."""
-    trials = [
-        (case, got, case.mistakes[mistake]) for case, got in pairs if mistake in case.mistakes
-    ]
-    # Many slips raise the same kind of error, so errors alone must also agree in their words.
-    keys = ["error", "message"] if all("error" in known for _, _, known in trials) else ["error"]
-    for case, got, known in trials:
-        if got == known:
-            continue
-        if "value" in got and "value" in known:
-            rules = [Rule.named(case.rule), Close()]
-            if all(_mismatch(rule, "recognise", case, got, known) for rule in rules):
-                return False
-        elif any(got.get(key) != known.get(key) for key in keys) or "error" not in got:
-            return False
-    return True
-
-
-def _part_message(case: Case, fault: str, mistakes: dict[str, str]) -> str:
-    explained = [mistakes[name] for name in case.mistakes if name in mistakes]
-    return f"Part {case.args[0]!r}: {explained[0] if explained else fault}"
+def _part_message(record: Record, trial: Trial, mistakes: dict[str, str]) -> str:
+    explained = [mistakes[name] for name in trial.case.mistakes if name in mistakes]
+    why = explained[0] if explained else trial.fault
+    if "error" in trial.outcome:
+        why = f"`{record.name}` must stay a dictionary, with one entry for each part."
+    return f"Part {trial.args[0]!r}: {why}"
 
 
 def _fingerprint(outcomes: list[Outcome]) -> str:

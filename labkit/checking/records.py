@@ -10,11 +10,18 @@ from typing import Any
 
 from labkit.checking.values import Plain
 
-FORMAT = 1
+FORMAT = 2
 KEEP_GOING = "raises-exception"  # Jupyter's tag for a cell whose error does not stop Run All
 
 Outcome = dict[str, Any]
-"""What one call gave. It has one of the keys "value", "error", "blank" and "delegated"."""
+"""What one call gave. It has one of the keys "value", "error", "blank" and "delegated".
+
+Beside that it may have "missing": the name that was not defined, or the module that could not be
+imported. "changed", "starts" and "clues" are what a `Question` can ask for.
+"""
+
+# Format 1 did not record that a statement forbids rounding. These two shipped statements did.
+_EXACT_IN_FORMAT_1 = {("jaccard", "Count the pairs"), ("gaussian_weights", "Weigh the pairs")}
 
 
 @dataclass
@@ -26,7 +33,9 @@ class Question:
     inputs: list[list[Plain]]  # the arguments of each case; for a quiz, the part's key alone
     from_scratch: bool = False
     allow: list[str] = field(default_factory=list)
-    notice_changes: bool = False  # add "changed" to the outcome of a call that alters an argument
+    notice_changes: bool = False  # add "changed": the positions of the arguments that were altered
+    count_starts: bool = False  # add "starts": the fewest that any K-means was given
+    read_code: bool = False  # add "clues" to the first outcome: slips that the source shows
 
 
 @dataclass
@@ -54,14 +63,28 @@ class Record:
     from_scratch: bool = False
     allow: list[str] = field(default_factory=list)
     marked_later: list[str] = field(default_factory=list)  # the hidden parts of a quiz
+    exact: bool = False  # the statement forbids rounding
+    starts: int = 0  # how many K-means starts the statement demands
+    keeps_arguments: bool = False  # the statement demands that they are left as they were
+    checklist: str = ""  # what to look at when nothing more is known of a wrong answer
 
     def question(self) -> Question:
-        inputs = [case.args for case in self.cases]
-        return Question(self.name, self.kind, inputs, self.from_scratch, self.allow)
+        return Question(
+            self.name,
+            self.kind,
+            [case.args for case in self.cases],
+            self.from_scratch,
+            self.allow,
+            notice_changes=self.keeps_arguments,
+            count_starts=self.starts > 0,
+            read_code=self.kind == "function" and not self.hidden,
+        )
 
 
 def _record(fields: dict[str, Any]) -> Record:
-    return Record(**{**fields, "cases": [Case(**case) for case in fields["cases"]]})
+    exact = (fields["name"], fields["title"]) in _EXACT_IN_FORMAT_1
+    cases = [Case(**case) for case in fields["cases"]]
+    return Record(**{"exact": exact, **fields, "cases": cases})
 
 
 def checks_name(lab: str) -> str:

@@ -84,7 +84,7 @@ def test_each_mistake_gets_its_own_diagnosis(lab):
         assert len(task.mistakes) >= 2, task.name
         for name, (wrong, sentence) in task.mistakes.items():
             verdict = verdict_on(shipped_checks(lab)[task.name], wrong)
-            assert (verdict.state, verdict.message) == (WRONG, sentence), name
+            assert verdict.state == WRONG and sentence in verdict.message, name
             assert verdict_on(built(lab).hidden[task.name], wrong).state == WRONG, name
 
 

@@ -245,7 +245,7 @@ def test_stand_ins_drawing_and_containers_are_not_delegation(lab, exercise, sour
         ("lambda pair: pair[0] + 0.3 * (pair[1] - pair[0])", "need not merge first"),
         ("lambda pair: 3 * by_hand(pair) - pair.sum(axis=0)", "The second must be lower"),
         ("lambda pair: [np.nan, np.nan]", "need not merge first"),
-        ("lambda pair: [*pair, by_hand(pair)]", "Expected 2 values"),
+        ("lambda pair: [*pair, by_hand(pair)]", "should be 2 values"),
         ("lambda pair: pair.mean(0) + np.diff(pair, axis=0)[0, ::-1] * [1, -1]", "exactly"),
     ],
 )

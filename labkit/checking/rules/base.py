@@ -2,6 +2,10 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
+
+DECIMALS = range(3, 10)  # a right value that is rounded to any of these is still right
+
 
 class Mismatch(Exception):
     """One sentence on how a value differs from the expected one."""
@@ -11,6 +15,7 @@ class Rule:
     """A way to compare. Subclasses are dataclasses with JSON fields, so a record can name them."""
 
     shows_expected: ClassVar[bool] = True  # False where one right answer gives them all away
+    decimals: range = range(0)  # the roundings that are let pass
     _by_name: ClassVar[dict[str, type["Rule"]]] = {}
 
     def __init_subclass__(cls) -> None:
@@ -28,9 +33,22 @@ class Rule:
         return {"name": type(self).__name__, **vars(self)}
 
     @staticmethod
-    def named(description: dict[str, Any]) -> "Rule":
+    def named(description: dict[str, Any], decimals: range = range(0)) -> "Rule":
         settings = dict(description)
-        return Rule._by_name[settings.pop("name")](**settings)
+        rule = Rule._by_name[settings.pop("name")](**settings)
+        rule.decimals = decimals
+        return rule
+
+
+def near(mine: Any, theirs: Any, rtol: float, atol: float, decimals: range) -> np.ndarray:
+    """Where `mine` is close to `theirs`, or is `theirs` rounded to one of these `decimals`."""
+    equal = np.asarray(np.isclose(mine, theirs, rtol, atol, equal_nan=True))
+    for places in decimals:
+        if equal.all():
+            break
+        is_round = np.isclose(mine, np.round(mine, places), rtol=1e-12, atol=0)
+        equal = equal | is_round & np.isclose(mine, theirs, rtol, atol + 0.5 * 10.0**-places)
+    return equal
 
 
 class Parts(Rule):
@@ -50,6 +68,6 @@ class Parts(Rule):
             raise Mismatch(f"Return {len(self.rules)} things, separated by commas.")
         for number, (rule, mine, theirs) in enumerate(zip(self.rules, got, expected, strict=True)):
             try:
-                getattr(Rule.named(rule), method)(mine, theirs, data)
+                getattr(Rule.named(rule, self.decimals), method)(mine, theirs, data)
             except Mismatch as mismatch:
                 raise Mismatch(f"Part {number + 1} of the result: {mismatch}") from None

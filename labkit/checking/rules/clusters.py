@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labkit.checking.rules.base import Mismatch, Rule
-from labkit.checking.rules.forms import as_array, shaped_like
+from labkit.checking.rules.base import Mismatch, Rule, near
+from labkit.checking.rules.forms import as_array, counted, shaped_like
 
 
 def _codes(labels: np.ndarray) -> np.ndarray:
@@ -21,9 +21,7 @@ def _codes(labels: np.ndarray) -> np.ndarray:
 def _require_count(mine: np.ndarray, theirs: np.ndarray) -> None:
     if mine.max() != theirs.max():
         count = theirs.max() + 1
-        raise Mismatch(
-            f"Expected {count} cluster{'s' * int(count != 1)}, but got {mine.max() + 1}."
-        )
+        raise Mismatch(f"Expected {counted(count, 'cluster')}, but got {mine.max() + 1}.")
 
 
 @dataclass
@@ -167,21 +165,27 @@ class Tree(Rule):
             rows = str(sorted(members))[:80]
             if members not in merges:
                 raise Mismatch(f"Merge {step} should form the cluster of rows {rows}.")
-            if not np.isclose(merges[members][0], height, rtol=self.rtol):
+            if not self._equal(merges[members][0], height):
                 raise Mismatch(
                     f"Rows {rows} should join at height {height:.6g}, not {merges[members][0]:.6g}."
                 )
             if merges[members][1:] != size:
-                raise Mismatch(f"The size given for the cluster of rows {rows} is wrong.")
-        if not np.allclose(mine[:, 2], theirs[:, 2], rtol=self.rtol):
+                raise Mismatch(
+                    f"The cluster of rows {rows} has size {size[0]:g}, not {merges[members][1]:g}. "
+                    "In the last column, count all the rows of the new cluster."
+                )
+        if not self._equal(mine[:, 2], theirs[:, 2]):
             raise Mismatch("The merges are right, but not in the order in which they happen.")
 
     def recognise(self, got: Any, recorded: Any, data: Any) -> None:
         mine, theirs = shaped_like(as_array(got), as_array(recorded))
         if not np.allclose(np.sort(mine[:, :2]), np.sort(theirs[:, :2])):
             self.require(got, recorded, data)
-        elif not np.allclose(mine[:, 2:], theirs[:, 2:], rtol=self.rtol, equal_nan=True):
+        elif not self._equal(mine[:, 2:], theirs[:, 2:]):
             raise Mismatch("These are other heights or sizes.")
+
+    def _equal(self, mine: Any, theirs: Any) -> bool:
+        return bool(near(mine, theirs, self.rtol, 1e-8, self.decimals).all())
 
 
 def _merges(Z: np.ndarray) -> dict[frozenset[int], list[float]]:

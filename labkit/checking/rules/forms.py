@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from labkit.checking.rules.base import Mismatch
-from labkit.checking.values import Other
+from labkit.checking.values import Other, from_plain, to_plain
 
 
 def as_array(value: Any) -> np.ndarray:
@@ -41,8 +41,36 @@ def shaped_like(got: Any, expected: Any, match_rows: bool = True) -> tuple[np.nd
     mine, theirs = as_array(got), as_array(expected)
     if mine.squeeze().shape != theirs.squeeze().shape:
         turned = " Is it on its side?" if mine.shape == theirs.shape[::-1] else ""
-        raise Mismatch(f"Expected {_shape_words(theirs)}, but got {_shape_words(mine)}.{turned}")
+        raise Mismatch(f"Expected {shape_words(theirs)}, but got {shape_words(mine)}.{turned}")
     return mine.reshape(theirs.shape), theirs
+
+
+def tidy(result: Any, rows: Any = None, columns: Any = None) -> Any:
+    """Bring a result to one form. The checks accept lists, arrays, dictionaries and tables alike.
+
+    Parameters
+    ----------
+    result
+        What one of your functions returned.
+    rows, columns : lists of names, optional
+        What its rows and columns stand for. If it has names of its own, they set the order.
+
+    Returns
+    -------
+    A single value or an array, without axes of length 1. With `rows`, a Series, and with `columns`
+    too, a DataFrame.
+    """
+    result = from_plain(to_plain(result))
+    if rows is None:
+        return as_array(list(result) if isinstance(result, set) else result).squeeze()[()]
+    blank = pd.Series(0, rows) if columns is None else pd.DataFrame(0, rows, columns)
+    try:
+        values = shaped_like(result, blank)[0]
+    except Mismatch:
+        if not has_default_index(result):
+            raise
+        values = shaped_like(result, blank, match_rows=False)[0]
+    return pd.Series(values, rows) if columns is None else pd.DataFrame(values, rows, columns)
 
 
 def _in_order(got: Any, expected: pd.Series | pd.DataFrame, match_rows: bool) -> Any:
@@ -82,11 +110,13 @@ def names_differ(mine: list[Any], theirs: list[Any], what: str) -> str:
     return f"The result has a {what} too often or too seldom."
 
 
-def _shape_words(array: np.ndarray) -> str:
+def counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def shape_words(array: np.ndarray) -> str:
     if array.size == 1:
         return "a single value"
     if array.ndim == 2:
-        rows, columns = array.shape
-        height, width = f"{rows} row{'s' * (rows != 1)}", f"{columns} column{'s' * (columns != 1)}"
-        return f"a table of {height} and {width}"
+        return f"a table of {counted(len(array), 'row')} and {counted(array.shape[1], 'column')}"
     return f"{len(array)} values" if array.ndim == 1 else f"an array of shape {array.shape}"

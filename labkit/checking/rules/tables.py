@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from labkit.checking.rules.base import Mismatch, Rule
+from labkit.checking.rules.base import Mismatch, Rule, near
 from labkit.checking.rules.forms import as_array, has_default_index, names_differ, shaped_like
 
 
@@ -25,33 +25,34 @@ class Close(Rule):
         self._require_equal(*shaped_like(got, expected))
 
     def _require_equal(self, mine: np.ndarray, theirs: np.ndarray) -> None:
-        wrong = ~self._equal(mine, theirs)
+        wrong = ~self.equal(mine, theirs)
         if not wrong.any():
             return
-        if mine.dtype == theirs.dtype == float:
-            if np.isnan(mine[wrong]).any():
-                raise Mismatch(
-                    "The result holds NaN. Look for 0 / 0, the mean of no rows, a missing value, "
-                    "or arithmetic between tables whose labels differ."
-                )
-            if np.allclose(mine, theirs, rtol=5e-3, atol=0) and np.all(mine == mine.round(4)):
-                raise Mismatch("The result is close but not equal. If you rounded it, do not.")
+        if mine.dtype == theirs.dtype == float and np.isnan(mine[wrong]).any():
+            raise Mismatch(
+                "The result holds NaN. Look for 0 / 0, the mean of no rows, a missing value, "
+                "or arithmetic between tables whose labels differ."
+            )
         if wrong.size == 1:
-            raise Mismatch("The value is not the expected one.")
+            raise Mismatch(f"Expected {_short(theirs.item())}, but got {_short(mine.item())}.")
         first = tuple(np.argwhere(wrong)[0].tolist())
         raise Mismatch(
             f"{wrong.sum()} of {wrong.size} values differ. The first is at {list(first)}: "
             f"expected {_short(theirs[first])}, got {_short(mine[first])}."
         )
 
-    def _equal(self, mine: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    def differences(self, other: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        """Which entries of `shown` to mark, whichever of the two is the expected one."""
+        return ~(self.equal(other, shown) | self.equal(shown, other))
+
+    def equal(self, mine: np.ndarray, theirs: np.ndarray) -> np.ndarray:
         if mine.dtype == theirs.dtype == float:
-            return np.asarray(np.isclose(mine, theirs, self.rtol, self.atol, equal_nan=True))
+            return near(mine, theirs, self.rtol, self.atol, self.decimals)
         return np.vectorize(self._items_equal, otypes=[bool])(mine, theirs)
 
     def _items_equal(self, mine: Any, theirs: Any) -> bool:
         if all(isinstance(item, int | float | np.number) for item in (mine, theirs)):
-            return bool(np.isclose(mine, theirs, self.rtol, self.atol, equal_nan=True))
+            return bool(near(mine, theirs, self.rtol, self.atol, self.decimals))
         return bool(np.all(mine == theirs))
 
 
@@ -67,11 +68,16 @@ class Rows(Close):
         mine, theirs = shaped_like(got, expected, match_rows=False)
         unused = list(mine)
         for number, row in enumerate(theirs):
-            matches = (i for i, other in enumerate(unused) if self._equal(other, row).all())
+            matches = (i for i, other in enumerate(unused) if self.equal(other, row).all())
             match = next(matches, None)
             if match is None:
                 raise Mismatch(f"No row of the result equals row {number} of the expected one.")
             del unused[match]
+
+    def differences(self, other: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        """Each row is set against the one that is most like it."""
+        compare = super().differences
+        return np.array([min((compare(mate, row) for mate in other), key=np.sum) for row in shown])
 
 
 @dataclass
@@ -80,7 +86,14 @@ class UpToSign(Close):
 
     def require(self, got: Any, expected: Any, data: Any) -> None:
         mine, theirs = shaped_like(as_array(got), as_array(expected))
-        self._require_equal(mine * np.where((mine * theirs).sum(axis=0) < 0, -1, 1), theirs)
+        self._require_equal(_turned_like(mine, theirs), theirs)
+
+    def differences(self, other: np.ndarray, shown: np.ndarray) -> np.ndarray:
+        return super().differences(_turned_like(other, shown), shown)
+
+
+def _turned_like(mine: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    return np.asarray(mine * np.where((mine * theirs).sum(axis=0) < 0, -1, 1))
 
 
 @dataclass
