@@ -9,7 +9,7 @@ ROOT = Path(__file__).parent.parent
 LAYERS = {
     "labkit": """
         paths inputs compute commandline staging
-        packing datasets scaling gower splits
+        packing datasets scaling gower splits own_data
         dissimilarity
         precomputed
         kmeans trees convex kmedoids

@@ -7,7 +7,7 @@ With either given, pyplot is not used.
 from labkit.plots.colours import NOISE, PALETTE, colours, named, palette
 from labkit.plots.curves import choose_k, elbow, gap, mean_silhouette, stability
 from labkit.plots.fusion import convex_path, dendrogram
-from labkit.plots.regions import borders
+from labkit.plots.regions import borders, ellipses
 from labkit.plots.scatter import clusters, pairs
 from labkit.plots.spread import distribution, distributions, silhouette
 from labkit.plots.tables import crosstab, profile
@@ -25,6 +25,7 @@ __all__ = [
     "distribution",
     "distributions",
     "elbow",
+    "ellipses",
     "gap",
     "mean_silhouette",
     "named",

@@ -1,4 +1,4 @@
-"""The part of the plane that each centroid claims."""
+"""The part of the plane that each cluster claims."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -54,3 +54,19 @@ def _nearer_part(corners: np.ndarray, centre: np.ndarray, rival: np.ndarray) -> 
         if beyond[this] <= 0:
             kept.append(corners[this])
     return np.reshape(kept, (-1, 2))
+
+
+def ellipses(means: Table, covariances: np.ndarray, share: float = 0.9, *, ax: Axes) -> Axes:
+    """On a plot of two columns, outline where each bell curve of a mixture holds `share` of itself.
+
+    `means` and `covariances` are a `GaussianMixture`'s `means_` and `covariances_`.
+    """
+    centres = as_matrix(means)
+    if np.shape(covariances) != (len(centres), 2, 2) or not 0 < share < 1:
+        raise ValueError("Give a 2 by 2 covariance matrix for each mean, and a share below 1.")
+    angles = np.linspace(0, 2 * np.pi, 100)
+    circle = np.sqrt(-2 * np.log(1 - share)) * np.column_stack([np.cos(angles), np.sin(angles)])
+    for k, shade in enumerate(colours(np.arange(len(centres)))):
+        outline = centres[k] + circle @ np.linalg.cholesky(covariances[k]).T
+        ax.plot(outline[:, 0], outline[:, 1], color=shade)
+    return ax

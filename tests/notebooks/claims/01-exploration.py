@@ -52,3 +52,7 @@ students = college["F.Undergrad"][groups == "11"]
 says(f"one college with {students.min()} full-time students and another with {students.max():,}.")
 says("there are {possible:,} possible groups".format(**census(17)))
 says("Only {occupied} are occupied, and {alone} colleges are alone".format(**census(17)))
+
+# The pair plot: large or lavish, but seldom both
+large, lavish = college["F.Undergrad"] > 10000, spending > 15000
+assert large.sum() > 50 and lavish.sum() > 50 and (large & lavish).sum() < 10

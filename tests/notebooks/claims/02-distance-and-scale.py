@@ -1,7 +1,7 @@
 # By hand
 assert list(labkit.distances(three)) == list(pdist(three)) == [5, 6, 5]
-says("= {Birch:.0f}$, against {Cedar:.0f} for Cedar".format(**from_ash["dollars"]["Ash"]))
-says("at about {Birch:.0f} and Cedar at {Cedar:.1f}.".format(**from_ash["thousands"]["Ash"]))
+says("= {Birch:.0f}$, against {Cedar:.0f} for Cedar".format(**from_ash["dollars"]))
+says("at about {Birch:.0f} and Cedar at {Cedar:.1f}.".format(**from_ash["thousands"]))
 assert np.allclose(labkit.zscore([2, 6, 10]), [-1, 0, 1])
 in_scipy = ["euclidean", "sqeuclidean", "cityblock", "chebyshev"]
 for metric, scipy_name in zip(metrics, in_scipy, strict=True):

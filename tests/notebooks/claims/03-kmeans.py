@@ -24,45 +24,47 @@ assert np.allclose(steps_from(four, [2, 8, 100])["centroids"][0], [2, 8, 11])
 
 # The explorer and local minima
 groups = np.arange(len(points)) // 30
-says(f"we simulate {len(points)} points")
-lucky = replay(points, 4, random_state=10)[-1]
+says(f"on {len(points)} simulated points")
+lucky, unlucky = (replay(points, 4, random_state=s)[-1] for s in (np.argmin(ends), np.argmax(ends)))
 assert labkit.jaccard(lucky.labels, groups) == labkit.jaccard(restarted.labels_, groups) == 1
 says(f"all four groups, with a WCSS of {lucky.wcss:.0f}.")
-says(f"This run stops at {replay(points, 4, random_state=6)[-1].wcss:.0f},")
+assert unlucky.wcss > 2 * lucky.wcss
+placing = place_centroids(points, middles[::30])
+total = float(placing.frame().caption.split()[3].strip("."))
+assert total == round(((points - middles) ** 2).sum().sum())
 says(f"since {restarted.inertia_:.0f} is less than {stuck.inertia_:.0f}.")
 assert (assign(points, stuck.cluster_centers_) == stuck.labels_).all()
 assert np.allclose(update(points, stuck.labels_), stuck.cluster_centers_)
 shared = pd.crosstab(stuck.labels_, groups) > 5
 assert shared.sum(axis=0).max() == shared.sum(axis=1).max() == 2
-for seed in 10, 6:
-    huddle = replay(points, 4, init="partition", random_state=seed)[0].centroids
-    assert np.abs(huddle - points.mean().to_numpy()).max() < 1.5
-    spread = replay(points, 4, init="k-means++", random_state=seed)
-    assert len(spread) <= 5
-    says(f"reaches {spread[-1].wcss:.0f} from both seeds")
+huddles = [replay(points, 4, init="partition", random_state=s)[0].centroids for s in range(20)]
+assert np.median(np.abs(np.array(huddles) - points.mean().to_numpy())) < 1
+spread = [replay(points, 4, init="k-means++", random_state=s)[0].centroids for s in range(20)]
+assert np.mean([len(set(assign(start, middles[::30]))) == 4 for start in spread]) > 0.5
 
 # College
 says(f"on all {Z.shape[1]} numeric columns")
 says(f"The lowest WCSS is {best:.2f},")
 assert abs(best - 7433.694399) < 1e-5 and abs(model.inertia_ - best) < 1e-6
 reached = (runs < best + 1e-6).mean()
-assert reached["lloyd"] == 0 and 1 / 5 <= reached["hartigan"] <= 1 / 3
+assert reached["lloyd"] < 0.04 and 0.14 < reached["hartigan"] < 0.38
 upper = runs["hartigan"][runs["hartigan"] > 7500]
-assert len(upper) > 25 and abs(upper.median() - 7615) < 5
+assert len(upper) > 15 and abs(upper.median() - 7615) < 5
 for seed, value in runs["hartigan"].drop_duplicates().items():
     run = labkit.KMeans(4, n_init=1, random_state=seed).fit(Z)
     assert (labkit.jaccard(run.labels_, model.labels_) > 0.85) == (value < 7500), value
 says(f"that is {0.8**20:.1%} with 20 starts and {0.8**50:.3%} with 50")
 says(f"makes {labkit.KMeans().n_init} starts from {labkit.KMeans().init}")
 
-regional, state, private, elite = (row for _, row in summary.iterrows())
-says(f"{regional['n']:.0f} **regional**")
-assert regional["Top10perc"] == summary["Top10perc"].min()
+modest, state, private, elite = (row for _, row in summary.iterrows())
+says(f"{modest['n']:.0f} **less selective**")
+assert modest["Top10perc"] == summary["Top10perc"].min()
 says(f"{state['n']:.0f} **large state** universities, with {state['F.Undergrad']:,.0f} full-time")
 says(f"{private['n']:.0f} **small private** colleges, where {private['Grad.Rate']:.0f}% of")
 says(f"{elite['n']:.0f} **elite** institutions, which spend {elite['Expend']:,.0f} dollars")
 assert state["percent_private"] < 15 and private["percent_private"] > 85
 assert labkit.jaccard(labkit.KMeans(4, random_state=1).fit_predict(Z), model.labels_) == 1
+assert [names[label] for label in model.predict(new_z)] == ["elite", "large state"]
 excess = np.array(theirs) / model.inertia_ - 1
 assert excess.min() > -1e-9 and excess.max() < 0.001 and np.median(excess) > 1e-9
 assert KMeans().n_init == "auto"

@@ -106,3 +106,10 @@ for k in (2, 3):
 ward = labkit.wcss(Z, cuts["ward"])
 says(f"{ward / model.inertia_ - 1:.0%} higher, at {ward:,.0f} against {model.inertia_:,.0f}")
 says(f"ARI of {labkit.adjusted_rand(cuts['ward'], model.labels_):.2f}")
+
+# What the general claims rest on
+says(f"{len(states) * (len(states) - 1) // 2:,} pairs against more than $5 \\times 10^{{14}}$")
+assert 5e14 < 2 ** (len(states) - 1) - 1 < 6e14
+even = labkit.linkage(np.arange(64.0)[:, None], "ward")[:, 2]
+assert even[-1] > 2 * even[-2]
+assert np.bincount(labkit.cut(labkit.linkage(np.vstack([states, [30] * 4]), "ward"), 2)).min() == 1

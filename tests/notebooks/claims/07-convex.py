@@ -66,10 +66,25 @@ says(f"the length of {len(geyser)} eruptions")
 assert list(labkit.convex_path(geyser, [0.95, 5, 31]).n_clusters) == [2, 2, 2]
 short, long = labkit.profile(geyser, model.labels_).sort_values("eruptions")["n"]
 says(f"its {short} short eruptions and {long} long ones")
+assert (smaller["geyser"] == short).all()
+assert smaller["states"][smaller["φ"] == 0].between(18, 22).all()
+labels = pd.Series(labkit.ConvexClustering(2).fit_predict(states), states.index)
 (alone,) = labels.drop_duplicates(keep=False).index
 says(f"are {alone} and the other {len(states) - 1}.")
-earlier = labkit.convex_path(states, [2.5]).labels(0)
-assert np.sort(np.bincount(earlier))[-2] > 10
+assert np.allclose(
+    labkit.convex_weights(states).toarray(),
+    labkit.convex_weights(states, 10, 0.5).toarray(),
+    atol=0.01,
+)
+
+# An isolated row need not fuse last, and the centroids move no further than the rows
+lone = np.c_[[0, 0.1, 0.2, 2, 20, 20.1, 20.2]]
+assert labkit.jaccard(labkit.ConvexClustering(2).fit_predict(lone), lone[:, 0] > 10) == 1
+nudge, fixed = np.random.default_rng(0).normal(0, 0.1, states.shape), labkit.convex_weights(states)
+before, after = (
+    labkit.convex_path(rows, [1], weights=fixed).centroids(0) for rows in (states, states + nudge)
+)
+assert np.linalg.norm(after - before) < np.linalg.norm(nudge)
 
 # A split
 for lam, expected in {1.99: 2, 2.01: 1, 5.99: 1, 6.01: 2}.items():

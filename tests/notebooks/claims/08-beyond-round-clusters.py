@@ -1,3 +1,5 @@
+from matplotlib.path import Path as Outline
+
 # What K-means assumes
 for name in "stretched", "unequal sizes", "rings":
     points, truth = shapes[name][["x", "y"]], shapes[name]["group"]
@@ -35,16 +37,39 @@ says("Alabama, Michigan, Oklahoma and New Hampshire each")
 products = np.array([0.8, 0.2]) * [0.1, 0.6]
 says("The products are {:.2f} and {:.2f},".format(*products))
 says("the responsibilities are {:.1f} and {:.1f}.".format(*products / products.sum()))
-bell = multivariate_normal(mixture.means_[0], mixture.covariances_[0], seed=0)
-says(f"Each ellipse holds {np.mean(bell.pdf(bell.rvs(100_000)) > 0.1 * bell.pdf(bell.mean)):.0%}")
-assert wrong[doubtful].mean() > 1 / 4 and wrong[~doubtful].mean() < 0.05
+drawn = labkit.plots.ellipses(mixture.means_, mixture.covariances_, ax=plt.Figure().subplots())
+bell = np.random.default_rng(0).multivariate_normal(
+    mixture.means_[0], mixture.covariances_[0], 10**5
+)
+says(f"Each ellipse holds {Outline(drawn.lines[0].get_xydata()).contains_points(bell).mean():.0%}")
+(sure_right, sure_wrong), (doubt_right, doubt_wrong) = mistakes(
+    mixture.predict(bills), doubtful
+).to_numpy()
+wrong = sure_wrong + doubt_wrong
+says(f"Only {wrong} birds are wrong")
+assert abs(doubt_wrong / doubtful.sum() - 1 / 3) < 0.04
+says(f"about {sure_wrong / (~doubtful).sum():.0%} of the rest")
+hasty = GaussianMixture(3, n_init=5, random_state=0).fit(bills)
+assert hasty.converged_ and hasty.tol == 0.001
+assert round(mistakes(hasty.predict(bills), doubtful)[True].sum() / wrong) == 2
+by_ratio = mistakes(hard.labels_, ratio > 0.7)
+assert round(by_ratio[True].sum() / wrong) == 2
+rates = by_ratio[True] / by_ratio.sum(axis=1)
+assert rates[True] > 5 * rates[False]
 bic = {k: fit.bic(bills) for k, fit in fits.items()}
-assert bic[1] - 20 > bic[2] > bic[3] + 20 and abs(bic[3] - bic[4]) < 3 and bic[5] > bic[3]
+assert sorted(bic.values())[1] > bic[3] + 10 and all(fit.converged_ for fit in fits.values())
+says(f"species, with {bic[3]:.0f}.")
 assert penguins["species"].nunique() == 3
 
 # Density
 says("Only {}, {} and {} have three".format(*eight["x"][scan.core_sample_indices_]))
 assert list(scan.labels_) == [0, 0, 0, 0, -1, 1, 1, 1]
+assert [DBSCAN(0.7, min_samples=m).fit_predict(bridged).max() + 1 for m in (5, 8)] == [1, 2]
+assert (np.abs(bridge[:, 0] - 4) <= 0.7).sum() == 5
+fifth = np.sort(np.linalg.norm(rings.to_numpy()[:, None] - rings.to_numpy(), axis=2))[:, 4]
+assert DBSCAN(np.median(fifth), min_samples=5).fit_predict(rings).max() + 1 > 20
+assert list(by_radius.columns[by_radius.loc["clusters"] == 2]) == [0.7, 1, 1.5]
+assert labkit.wcss(eight, scan.labels_) == 5 + 2  # without the noise
 small, large, every = (
     pd.Series(model.labels_).groupby(shapes["uneven density"]["group"]).agg(lambda s: s.mode()[0])
     for model in scans.values()

@@ -20,6 +20,7 @@ def recovered(table):
 assert recovered(with_noise(signal, 5)) > 0.9
 assert recovered(with_noise(signal, 20)) < 0.5 and recovered(with_noise(signal, 50)) < 0.1
 assert recovered(PCA(2).fit_transform(with_noise(signal, 5))) < 0.5
+assert found.iloc[0, 0] < 0.7 and found.iloc[2, 2] > 0.9
 
 # Principal components
 says(f"simulate {wide.shape[1]} columns")
@@ -29,10 +30,11 @@ assert raw["K-means"] > 0.9 and min(agreement(scores).values()) > 0.9
 share, same = kept["share of variance"], kept["adjusted Rand with all columns"]
 says(f"Two components hold {share[2]:.0%} of the variance")
 assert same[1] < 0.5 and same[2] > 0.85 and same[Z.shape[1]] == 1
-turned = PCA().fit(six)
-says(f"The first component holds {turned.explained_variance_ratio_[0]:.0%} of the variance")
-first, second = turned.transform(six).T[:2]
-assert abs(np.corrcoef(first, kind)[0, 1]) < 0.15 and labkit.jaccard(second > 0, kind) == 1
+says(f"two components hold {PCA(2).fit(eleven).explained_variance_ratio_.sum():.0%} of the")
+halves = labkit.KMeans(2, random_state=0)
+assert labkit.jaccard(halves.fit_predict(eleven), kind) == 1
+assert labkit.adjusted_rand(halves.fit_predict(turned[["PC1", "PC2"]]), kind) < 0.05
+assert labkit.adjusted_rand(turned["PC3"] > 0, kind) > 0.9
 
 # Clusters as features
 says(f"leaps from about {without:.1f} to over 0.8.")
