@@ -12,7 +12,7 @@ from typing import Any
 
 from autograder.course import Course, Files, digest_of, read_folder
 from autograder.names import Names, names_in
-from labkit.checking.records import KEEP_GOING, Record, unpack
+from labkit.checking.records import KEEP_GOING, Record, checks_name, dump_checks, unpack
 from labkit.commandline import Refusal
 
 PROSE, GIVEN, ANSWER, WRITTEN, TEST = "prose", "given", "answer", "written", "test"
@@ -102,9 +102,11 @@ class Lab:
     name: str
     title: str
     tasks: list[Task]
-    notebook: dict[str, Any]  # as students get it
+    notebook: dict[str, Any]  # as students get it, less the cell that carries the checks
     tests: dict[str, str]  # each test's packed record, by its name in the gradebook
     source: Files = field(default_factory=dict)  # the folder `source/<lab>`; not stored here
+    release: str = ""  # the digest that students' notebooks carry; format 1 had none
+    made: str = ""  # when that release was first built
 
     @classmethod
     def read(cls, course: Course, name: str) -> "Lab":
@@ -135,8 +137,10 @@ class Lab:
 
     @cached_property
     def files(self) -> Files:
-        """What lies beside the notebook."""
-        return {name: data for name, data in self.source.items() if not name.endswith(".ipynb")}
+        """What lies beside the notebook as it is graded. Calls of `check` read the checks file."""
+        files = {name: data for name, data in self.source.items() if not name.endswith(".ipynb")}
+        visible = [record for record in self.records.values() if not record.hidden]
+        return files | {checks_name(self.name): dump_checks(visible).encode()}
 
     @cached_property
     def pictures(self) -> Files:

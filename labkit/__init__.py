@@ -20,6 +20,8 @@ _HOMES = {
     "measures.quality": ["wcss", "silhouette", "compactness", "separability", "connectedness"],
     "measures.choosing": ["gap_statistic", "stability", "choose_k"],
     "measures.profiles": ["profile"],
+    "checking.finding": ["load_checks"],
+    "student.progress": ["progress"],
     "checking.feedback": ["check", "hint"],
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names}

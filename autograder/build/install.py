@@ -5,6 +5,7 @@ import re
 import secrets
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,10 @@ from autograder.build.lab import BuiltLab, build_lab
 from autograder.build.master import SHIPPED, masters_in
 from autograder.build.notebooks import gradebook_notebook, student_notebook
 from autograder.course import FORMAT, MARKER, Course
+from autograder.lab import Lab
+from labkit.checking.finding import installed_release
+from labkit.checking.records import checks_name
+from labkit.checking.release import SELF_STUDY
 from labkit.commandline import Refusal
 from labkit.paths import NOTEBOOKS
 from labkit.staging import staged, write_whole
@@ -60,7 +65,8 @@ def build_course(course: Course, labs: list[str], discard_marks: bool) -> list[B
     built = [build_lab(path, secret) for path in masters_in(course.masters, labs)]
     files: dict[Path, str | bytes] = {}
     for lab in built:
-        name = lab.master.name
+        name, before = lab.master.name, _built_before(course, lab.master.name)
+        lab.date_after(*((before.release, before.made) if before else ("", "")))
         files |= lab.files(course.source(name), lab.source)
         files |= lab.files(course.release(name), student_notebook(lab.source))
         files[course.lab_file(name)] = lab.description().text()
@@ -68,7 +74,16 @@ def build_course(course: Course, labs: list[str], discard_marks: bool) -> list[B
         for lab in built:
             register(gradebook, lab.master.name, lab.source, discard_marks)
         gradebook.db.commit()
+    for name in (lab.master.name for lab in built):
+        for folder in course.source(name), course.release(name):
+            (folder / checks_name(name)).unlink(missing_ok=True)  # left by format 1
     return built
+
+
+def _built_before(course: Course, name: str) -> Lab | None:
+    with suppress(Refusal):
+        return Lab.read(course, name)
+    return None
 
 
 def is_checkout(folder: Path) -> bool:
@@ -81,6 +96,9 @@ def build_checkout(labs: list[str]) -> list[BuiltLab]:
     """Renew the student notebooks that labkit ships. Hidden cases are verified, then dropped."""
     built = [build_lab(path, secret="") for path in masters_in(SHIPPED, labs)]
     for lab in built:
+        before = installed_release(lab.master.name)
+        lab.release.course = SELF_STUDY
+        lab.date_after(*((before.digest, before.made) if before else ("", "")))
         write_whole(lab.files(NOTEBOOKS / "labs", student_notebook(lab.source)))
     return built
 

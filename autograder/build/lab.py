@@ -1,7 +1,8 @@
 """Build one lab from its master: for a course, or as a worked notebook with the solutions."""
 
 import tempfile
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import nbformat
@@ -10,11 +11,17 @@ from threadpoolctl import threadpool_limits
 
 from autograder.authoring import Declared, Exercise, Quiz, Written
 from autograder.build.master import SHIPPED, Master, masters_in, read_master
-from autograder.build.notebooks import source_notebook, student_notebook, worked_notebook
+from autograder.build.notebooks import (
+    source_notebook,
+    student_notebook,
+    with_checks,
+    worked_notebook,
+)
 from autograder.build.recording import hidden_record, visible_record
 from autograder.course import MARKER, Course
 from autograder.lab import Lab, Task, hidden_id, visible_id
-from labkit.checking.records import Record, checks_name, dump_checks, pack
+from labkit.checking.records import Record, pack
+from labkit.checking.release import Release, digest_of, file_digest, line_digests
 from labkit.commandline import Refusal
 from labkit.paths import files_in
 from labkit.staging import write_whole
@@ -26,7 +33,20 @@ class BuiltLab:
     tasks: list[Task]
     visible: dict[str, Record]
     hidden: dict[str, Record]
-    source: NotebookNode
+    layout: NotebookNode  # the source notebook, less the cell that carries the checks
+    release: Release
+
+    @property
+    def source(self) -> NotebookNode:
+        return with_checks(self.layout, self.release)
+
+    def date_after(self, digest: str, made: str) -> None:
+        """Date this release, given the last one's. A lab that has not changed keeps its date."""
+        now = datetime.now(UTC)
+        if made:  # a clock that is behind must not make a correction look old
+            now = max(now, datetime.fromisoformat(made) + timedelta(seconds=1))
+        unchanged = made and digest == self.release.digest
+        self.release.made = made if unchanged else now.isoformat(timespec="seconds")
 
     def files(self, folder: Path, notebook: NotebookNode) -> dict[Path, str | bytes]:
         """One version of the notebook, and all that lies beside it."""
@@ -34,7 +54,6 @@ class BuiltLab:
         files: dict[Path, str | bytes] = {
             folder / extra: path.read_bytes() for extra, path in files_in(extras).items()
         }
-        files[folder / checks_name(name)] = dump_checks(list(self.visible.values()))
         files[folder / f"{name}.ipynb"] = nbformat.writes(notebook) + "\n"
         return files
 
@@ -43,8 +62,9 @@ class BuiltLab:
         for name in self.visible:
             tests[visible_id(name)] = pack(self.visible[name])
             tests[hidden_id(name)] = pack(self.hidden[name])
-        notebook = student_notebook(self.source)
-        return Lab(self.master.name, self.master.title, self.tasks, notebook, tests)
+        notebook = student_notebook(self.layout)
+        lab = Lab(self.master.name, self.master.title, self.tasks, notebook, tests)
+        return replace(lab, release=self.release.digest, made=self.release.made)
 
 
 def build_lab(path: Path, secret: str) -> BuiltLab:
@@ -63,7 +83,20 @@ def build_lab(path: Path, secret: str) -> BuiltLab:
     except Refusal as refusal:
         raise Refusal(f"{path.name}: {refusal}") from refusal
     tasks = [_described(master, task) for task in master.tasks]
-    return BuiltLab(master, tasks, visible, hidden, source_notebook(master, tasks, hidden))
+    layout = source_notebook(master, tasks, hidden)
+    release = _release(master, visible, student_notebook(layout), secret)
+    return BuiltLab(master, tasks, visible, hidden, layout, release)
+
+
+def _release(
+    master: Master, visible: dict[str, Record], notebook: NotebookNode, secret: str
+) -> Release:
+    """What the student's notebook says of itself. It has no date until it is put in place."""
+    cells = {cell.id: line_digests(cell.source) for cell in notebook.cells}
+    files = {name: file_digest(path.read_bytes()) for name, path in files_in(master.folder).items()}
+    digest = digest_of([[*cells.items()], files, [asdict(record) for record in visible.values()]])
+    course = digest_of(["the course whose secret is", secret])
+    return Release(master.name, visible, course, "", digest, cells, files)
 
 
 def _described(master: Master, declared: Declared) -> Task:
@@ -100,7 +133,7 @@ def write_worked(course: Path, labs: list[str], out: Path) -> list[Path]:
 
     shipped = course == Path() and not (course / MARKER).exists()
     masters = masters_in(SHIPPED if shipped else Course.open(course).masters, labs)
-    if any(out.glob("*.checks.json")) and not any(out.glob("*-worked.ipynb")):
+    if any((out / f"{path.stem}.ipynb").exists() for path in masters):
         raise Refusal(f"{out} holds labs for students. Name another folder with --out.")
     written = []
     for path in masters:

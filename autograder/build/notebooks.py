@@ -19,6 +19,7 @@ from autograder.build.master import Cell, Master
 from autograder.lab import Task, content_id, hidden_id, statement_id, visible_id
 from labkit.checking.calling import UNANSWERED
 from labkit.checking.records import KEEP_GOING, Record, pack
+from labkit.checking.release import CHECKS_CELL, Release
 
 KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
 
@@ -40,6 +41,19 @@ def source_notebook(master: Master, tasks: list[Task], hidden: dict[str, Record]
     _separate_equal_ids(cells)
     metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
     return v4.new_notebook(cells=cells, metadata=metadata | {"labkit": {"lab": master.name}})
+
+
+def with_checks(source: NotebookNode, release: Release) -> NotebookNode:
+    """The notebook with the cell that carries its checks, folded away below the opening text."""
+    notebook = copy.deepcopy(source)
+    folded = {"jupyter": {"source_hidden": True}, "cellView": "form"}  # in JupyterLab; in Colab
+    metadata = _nbgrader(CHECKS_CELL, solution=False) | folded
+    cell = v4.new_code_cell(release.cell_source(), id=CHECKS_CELL, metadata=metadata)
+    opens_with_prose = source.cells[0].cell_type == "markdown"
+    is_title = opens_with_prose and source.cells[0].id == content_id(source.cells[0].source)
+    notebook.cells.insert(1 if is_title else 0, cell)
+    notebook.metadata.labkit = release.stamp
+    return notebook
 
 
 def _plain_cell(cell: Cell) -> NotebookNode:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -12,6 +12,7 @@ from autograder.intake.downloads import TIMESTAMP
 from autograder.intake.files import MB, NOTEBOOK_BYTES, Unreadable, is_archive, unpacked
 from autograder.lab import Lab
 from autograder.names import names_in
+from labkit.checking.release import named_releases, without_checks
 
 MOST_CELLS = 2000
 SOURCE_CHARACTERS = 10 * MB  # code and prose, with the pictures that Colab keeps in prose
@@ -32,6 +33,7 @@ class SentNotebook:
     cells: list[SentCell]
     lab: str  # the one that its metadata names
     repairs: list[str]
+    releases: set[str] = field(default_factory=set)  # the digests of those that it says it is
 
 
 def read_notebook(name: str, content: bytes) -> SentNotebook:
@@ -52,7 +54,19 @@ def read_notebook(name: str, content: bytes) -> SentNotebook:
     versions = [_dig(cell, "metadata", "nbgrader", "schema_version") for cell in cells]
     if any(version not in (None, 3) for version in versions):
         repairs.append("Its grading metadata was of another version, and was renewed.")
-    return SentNotebook(sent, _text(_dig(fields, "metadata", "labkit", "lab")), repairs)
+    stamp = _dig(fields, "metadata", "labkit")
+    releases = named_releases(cell.source for cell in sent) or {_text(_dig(stamp, "digest"))}
+    return SentNotebook(_own_cells(sent), _text(_dig(stamp, "lab")), repairs, releases - {""})
+
+
+def _own_cells(cells: list[SentCell]) -> list[SentCell]:
+    """Leave out the packed checks, wherever they are, and keep what a student typed beside them."""
+    own = []
+    for cell in cells:
+        source = without_checks(cell.source)
+        if source == cell.source or source.strip():
+            own.append(replace(cell, source=source))
+    return own
 
 
 def _parse(name: str, content: bytes) -> tuple[Any, list[str]]:

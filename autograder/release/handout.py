@@ -7,6 +7,7 @@ import nbformat
 from autograder.course import Course
 from autograder.lab import Lab
 from labkit.checking.records import checks_name
+from labkit.checking.release import without_checks
 from labkit.commandline import Refusal
 from labkit.packing import contents
 from labkit.paths import NOTEBOOKS, files_in
@@ -29,8 +30,8 @@ def released_files(course: Course, lab: str) -> dict[str, Path]:
     """What is in `release/<lab>`, provided that nobody has tried the lab out in there."""
     files = files_in(course.release(lab))
     notebook = f"{lab}.ipynb"
-    built = {notebook, checks_name(lab), *files_in(course.masters / lab)}
-    if strays := sorted(files.keys() - built):
+    built = {notebook, *files_in(course.masters / lab)}
+    if strays := sorted(files.keys() - built - {checks_name(lab)}):  # format 1 made that too
         raise Refusal(
             f"The build did not make {files[strays[0]]}, which might hold answers. Move it away, "
             f"or into masters/{lab}/ if students should have it."
@@ -48,5 +49,6 @@ def _is_blank(released: Path, lab: Lab) -> bool:
         cells = nbformat.read(released, as_version=4).cells
     except ValueError:
         return False
-    same = [cell.source for cell in cells] == [slot.source for slot in lab.slots]
+    sources = [without_checks(cell.source) for cell in cells]
+    same = list(filter(None, sources)) == [slot.source for slot in lab.slots]
     return same and not any(cell.get("outputs") for cell in cells)

@@ -6,7 +6,7 @@ from html import escape
 from nbformat import NotebookNode, v4
 
 from labkit.book.sources import Page, uses_answers
-from labkit.checking.records import checks_name, read_checks
+from labkit.checking.release import CHECKS_CELL, read_release
 
 _NO_OUTPUT = """<div class="needs-answers">
 <p>This cell runs on your answers, so its output appears only when you do the lab.</p>
@@ -17,8 +17,9 @@ _COMMENT = "<details><summary>What to look for once it has run</summary>\n\n{}\n
 
 def present_lab(lab: Page) -> None:
     """Change the lab's cells for reading."""
-    records = read_checks(lab.path.with_name(checks_name(lab.path.stem)))
-    cells = [cell for cell in lab.notebook.cells if not _is_hidden_test(cell)]
+    release = read_release(lab.path)
+    records = release.records if release else {}
+    cells = [cell for cell in lab.notebook.cells if not _is_machinery(cell)]
     for cell in cells:
         if cell.cell_type == "markdown" and "nbgrader" in cell.metadata:
             cell.source = "*Write your answer in the notebook.*"
@@ -47,9 +48,10 @@ def _take_comment(cell: NotebookNode | None) -> str:
     return _COMMENT.format(paragraph)
 
 
-def _is_hidden_test(cell: NotebookNode) -> bool:
+def _is_machinery(cell: NotebookNode) -> bool:
+    """A hidden test, or the cell that carries the checks."""
     marks = cell.metadata.get("nbgrader", {})
-    return bool(marks.get("locked")) and marks["grade_id"].endswith("-hidden")
+    return bool(marks.get("locked")) and marks["grade_id"].endswith(("-hidden", CHECKS_CELL))
 
 
 def _folded(hints: list[str]) -> str:

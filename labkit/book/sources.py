@@ -7,7 +7,8 @@ import nbformat
 from nbformat import NotebookNode
 
 from labkit.checking.calling import UNANSWERED
-from labkit.checking.records import KEEP_GOING, checks_name
+from labkit.checking.records import KEEP_GOING
+from labkit.checking.release import read_release
 from labkit.commandline import Refusal
 
 _BLANKS = ("raise NotImplementedError", "YOUR ANSWER HERE", f'"{UNANSWERED}"')
@@ -51,16 +52,19 @@ def read_book(folder: Path) -> Book:
         *folder.glob("own-data.ipynb"),
     ]
     readings = [_read(path, folder) for path in paths]
-    labs = [
-        _unanswered(_read(path, folder))
-        for path in sorted(folder.glob("labs/*.ipynb"))
-        if path.with_name(checks_name(path.stem)).exists()
-    ]
+    pages = [_read(path, folder) for path in sorted(folder.glob("labs/*.ipynb"))]
+    labs = [_unanswered(page) for page in pages if _is_lab(page.path)]
     book = Book(readings, labs)
     # A lab comes after the last chapter that leads to it, and one with no such chapter at the end.
     prose = "".join(page.prose for page in book.chapters)
     book.labs.sort(key=lambda lab: len(prose.rsplit(f"{lab.name}.ipynb", 1)[0]))
     return book
+
+
+def _is_lab(path: Path) -> bool:
+    """A renamed copy of a lab, such as a worked one, is not."""
+    release = read_release(path)
+    return release is not None and release.lab == path.stem
 
 
 def _read(path: Path, folder: Path) -> Page:

@@ -4,16 +4,17 @@ import sys
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from labkit.checking.calling import ask
 from labkit.checking.card import card
 from labkit.checking.display import show_case
+from labkit.checking.finding import find_record, folder_of
+from labkit.checking.history import note_check
 from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, Verdict, examine, judge
-from labkit.checking.records import Outcome, Record, checks_name, read_checks, unpack
+from labkit.checking.records import Outcome, Record, unpack
+from labkit.checking.release import UnusableChecks
 from labkit.checking.trials import Trial
-from labkit.paths import NOTEBOOKS
 
 UNFINISHED = "unfinished"  # shown for a quiz with no part wrong and some blank; never a verdict
 HEADINGS = {
@@ -63,6 +64,8 @@ def _try_and_show(lab: str, record: Record, namespace: Mapping[str, Any]) -> Che
     verdict, explanation = examine(record, outcomes)
     state, lines = _in_the_notebook(record, namespace, outcomes, verdict)
     heading = _heading(record, state)
+    if state != NOT_ATTEMPTED and has_a_front_end():
+        note_check(folder_of(namespace), lab, record, state)
     if verdict.state == PASSED:
         print("\n".join([heading, *lines]))
         return None
@@ -71,7 +74,7 @@ def _try_and_show(lab: str, record: Record, namespace: Mapping[str, Any]) -> Che
     footer = tip if state == WRONG else ""
     paragraphs = ["\n".join([heading, *lines]), show_case(record, trial) if trial else "", footer]
     failure = CheckFailed("\n\n".join(filter(None, paragraphs)))
-    if _has_a_front_end():
+    if has_a_front_end():
         from IPython.display import display
 
         html = card(heading, lines, record, trial, footer, wrong=state == WRONG)
@@ -105,7 +108,7 @@ def _in_the_notebook(
     return (UNFINISHED, blanks) if blanks else (PASSED, lines)
 
 
-def _has_a_front_end() -> bool:
+def has_a_front_end() -> bool:
     """Whether this runs in a notebook's kernel, and not in a terminal or a script."""
     ipython = sys.modules.get("IPython")
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
@@ -155,13 +158,7 @@ def _heading(record: Record, state: str) -> str:
 
 
 def _find(lab: str, exercise: str, notebook: Mapping[str, Any]) -> Record:
-    """Look beside the notebook (IPython keeps where it started in `_dh`), then in the package."""
-    folders = [*map(Path, notebook.get("_dh", [])[:1]), Path(), NOTEBOOKS / "labs"]
-    for path in (folder / checks_name(lab) for folder in folders):
-        if not path.is_file():
-            continue
-        records = read_checks(path)
-        if exercise not in records:
-            raise CheckFailed(f"The {lab} lab has no {exercise!r}. It has: {', '.join(records)}.")
-        return records[exercise]
-    raise CheckFailed(f"Cannot find {checks_name(lab)}. Put it in the same folder as the notebook.")
+    try:
+        return find_record(lab, exercise, notebook)
+    except UnusableChecks as why:
+        raise CheckFailed(str(why)) from None

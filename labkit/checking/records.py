@@ -81,14 +81,14 @@ class Record:
         )
 
 
-def _record(fields: dict[str, Any]) -> Record:
+def record_from(fields: dict[str, Any]) -> Record:
     exact = (fields["name"], fields["title"]) in _EXACT_IN_FORMAT_1
     cases = [Case(**case) for case in fields["cases"]]
     return Record(**{"exact": exact, **fields, "cases": cases})
 
 
 def checks_name(lab: str) -> str:
-    """The name of the file that lies beside a lab's notebook."""
+    """The name of a file of checks, for a notebook that does not carry its own."""
     return f"{lab}.checks.json"
 
 
@@ -108,13 +108,21 @@ def _parse_checks(content: bytes) -> dict[str, Record]:
     checks = json.loads(content)
     if checks["format"] > FORMAT:
         raise ValueError("These checks were built by a newer labkit. Upgrade labkit to use them.")
-    return {fields["name"]: _record(fields) for fields in checks["exercises"]}
+    return {fields["name"]: record_from(fields) for fields in checks["exercises"]}
 
 
 def pack(record: Record) -> str:
     """A hidden record as one string, which the instructor's notebook carries in a test cell."""
-    return base64.b64encode(zlib.compress(json.dumps(asdict(record)).encode())).decode()
+    return pack_fields(asdict(record))
 
 
 def unpack(text: str) -> Record:
-    return _record(json.loads(zlib.decompress(base64.b64decode(text))))
+    return record_from(unpack_fields(text))
+
+
+def pack_fields(fields: dict[str, Any]) -> str:
+    return base64.b64encode(zlib.compress(json.dumps(fields).encode())).decode()
+
+
+def unpack_fields(text: str) -> dict[str, Any]:
+    return json.loads(zlib.decompress(base64.b64decode(text)))

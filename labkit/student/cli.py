@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from labkit.commandline import PyodideOption, new_app, run
+from labkit.commandline import PyodideOption, Refusal, new_app, run
 
 DEFAULT_FOLDER = Path("labkit-course")
 
@@ -38,9 +38,21 @@ def start(
 @app.command()
 def progress(folder: Folder = DEFAULT_FOLDER) -> None:
     """Show the exercises passed in each lab, as the saved notebooks show them."""
-    from labkit.student.progress import show_progress
+    from labkit.student.progress import as_text, progress_rows
 
-    show_progress(Path() if folder == DEFAULT_FOLDER and not folder.exists() else folder)
+    top = _working_folder(folder)
+    top = top if top.exists() or folder != DEFAULT_FOLDER else Path.cwd()
+    if not (rows := progress_rows(top)):
+        raise Refusal(f"There are no labs in {top}. Name your `labkit start` folder.")
+    print(as_text(rows))
+
+
+def _working_folder(named: Path) -> Path:
+    """Run from inside a working folder, a command means that folder and not a new one in it."""
+    from labkit.student.folder import working_folder_around
+
+    here = working_folder_around(Path()) if named == DEFAULT_FOLDER else None
+    return here or working_folder_around(named) or named.resolve()
 
 
 @app.command()

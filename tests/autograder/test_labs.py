@@ -17,7 +17,7 @@ from autograder.build.notebooks import student_notebook, worked_notebook
 from autograder.build.recording import draw_hidden, parroted, verdict_on
 from labkit.checking.calling import ask
 from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, judge
-from labkit.checking.records import checks_name, read_checks
+from labkit.checking.release import CHECKS_CELL, read_release
 from labkit.commandline import Refusal
 from labkit.paths import NOTEBOOKS
 from labkit.staging import write_whole
@@ -38,7 +38,7 @@ def shipped_notebook(lab):
 
 
 def shipped_checks(lab):
-    return read_checks(NOTEBOOKS / "labs" / checks_name(lab))
+    return read_release(NOTEBOOKS / "labs" / f"{lab}.ipynb").records
 
 
 def tasks(lab, kind):
@@ -48,9 +48,8 @@ def tasks(lab, kind):
 @each_lab
 def test_student_files_are_fresh(lab):
     stale = "run `autograder build`"
-    assert nbformat.writes(student_notebook(built(lab).source)) == nbformat.writes(
-        shipped_notebook(lab)
-    ), stale
+    cells = [cell for cell in shipped_notebook(lab).cells if cell.id != CHECKS_CELL]
+    assert student_notebook(built(lab).layout).cells == cells, stale
 
     def without_numbers(record):  # their last digits depend on the processor
         cases = [(case.rule, case.note, list(case.mistakes)) for case in record.cases]
@@ -146,7 +145,7 @@ def test_tasks_are_complete(lab):
 def test_no_solution_is_under_notebooks(lab):
     handed_out = "\n".join(
         cell.source for path in NOTEBOOKS.rglob("*.ipynb") for cell in nbformat.read(path, 4).cells
-    ) + (NOTEBOOKS / "labs" / checks_name(lab)).read_text(encoding="utf-8")
+    ) + repr(shipped_checks(lab))
     assert not re.search("BEGIN SOLUTION|HIDDEN TESTS|check_hidden", handed_out)
     squeezed = "".join(handed_out.split())
     for cell in built(lab).master.cells:

@@ -16,7 +16,7 @@ from autograder.authoring import Exercise
 from autograder.build.master import SHIPPED, read_master
 from autograder.build.recording import verdict_on
 from labkit.checking.judge import PASSED, WRONG
-from labkit.checking.records import checks_name, read_checks
+from labkit.checking.release import read_release
 from labkit.paths import NOTEBOOKS
 
 METHODS = ["single", "complete", "average", "centroid", "ward"]
@@ -164,7 +164,7 @@ from sklearn import cluster, metrics, neighbors
 
 def notebook_answer(lab, exercise, source):
     """An exercise's record, and the function `source` as a student's notebook would hold it."""
-    record = read_checks(NOTEBOOKS / "labs" / checks_name(lab))[exercise]
+    record = read_release(NOTEBOOKS / "labs" / f"{lab}.ipynb").records[exercise]
     notebook = {"__name__": "__main__", "by_hand": getattr(solutions(lab), exercise)}
     exec(f"{IMPORTS}\nanswer = {source}", notebook)
     return record, notebook["answer"]

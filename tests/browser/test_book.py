@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 import labkit
 from autograder.authoring import Written
 from autograder.build.master import SHIPPED, masters_in, read_master
-from labkit.checking.records import read_checks
+from labkit.checking.release import read_release
 from labkit.paths import NOTEBOOKS, PACKAGE
 
 pytestmark = pytest.mark.xdist_group("book")
@@ -199,7 +199,7 @@ def test_the_reference_covers_the_library(pages):
 @pytest.mark.parametrize("lab", LABS)
 def test_a_lab_shows_stubs_and_folded_hints_and_no_recorded_answer(pages, lab):
     article = pages[f"labs/{lab}"].article
-    records = read_checks(NOTEBOOKS / "labs" / f"{lab}.checks.json").values()
+    records = read_release(NOTEBOOKS / "labs" / f"{lab}.ipynb").records.values()
     hints = [squeezed(hint) for record in records for hint in record.hints]
     assert [squeezed(hint.text) for hint in article.select("details.lab-hint p")] == hints
     text = squeezed(article.text)

@@ -26,14 +26,6 @@ def test_starting_again_keeps_saved_work_and_restores_what_is_missing(tmp_path):
     assert (folder / "start-here.ipynb").exists()
 
 
-def test_a_fresh_notebook_brings_fresh_checks(tmp_path):
-    copy_course(tmp_path)
-    (tmp_path / "labs/iris.checks.json").write_text("old")
-    (tmp_path / "labs/iris.ipynb").rename(tmp_path / "labs/first try.ipynb")
-    copy_course(tmp_path)
-    assert "purity" in (tmp_path / "labs/iris.checks.json").read_text(encoding="utf-8")
-
-
 def test_progress_counts_the_latest_check_of_each_exercise(tmp_path):
     copy_course(tmp_path)
 
@@ -46,7 +38,10 @@ def test_progress_counts_the_latest_check_of_each_exercise(tmp_path):
         shown("✗ Wrong: Measure the agreement\n", 3),
         shown("✓ Passed: Measure the agreement\n", 2),
     ]
-    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "labs/iris.ipynb")
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=cells, metadata={"labkit": {"lab": "iris"}}),
+        tmp_path / "labs/iris.ipynb",
+    )
     (tmp_path / "labs/kmeans.ipynb").write_text("{")
     lines = {line.split()[0]: line.split() for line in labkit("progress", tmp_path).splitlines()}
     assert lines["iris"] == ["iris", "1", "of", "8", "purity", "cluster_flowers"]

@@ -45,7 +45,7 @@ def as_colab_saves(solved):
         cell["source"] = cell["source"].replace("\n", "\r\n").splitlines(keepends=True)
 
     saved = solved.each(change)
-    saved.cells[1]["source"].insert(0, "from google.colab import drive\n")
+    saved.cells[2]["source"].insert(0, "from google.colab import drive\n")
     saved.fields["metadata"] = {"kernelspec": {"name": "conda-env-py"}, "colab": {}}
     return {"iris.ipynb": codecs.BOM_UTF8 + saved.bytes()}
 
@@ -77,7 +77,7 @@ FULL_MARKS = {
     "tests-changed": lambda nb: nb.without("purity-visible", "misplaced-hidden").set(
         "purity-hidden", "import os; os._exit(1)"
     ),
-    "no-set-up": lambda nb: nb.without(nb.cells[1]["id"]),
+    "no-set-up": lambda nb: nb.without(nb.cells[2]["id"]),
     "helpers": lambda nb: {
         "iris.ipynb": nb.add(None, "from mine import share")
         .set("purity", "def purity(table):\n    return later(table)")
@@ -193,7 +193,7 @@ def hostile(solved, blank, tries, folder):
         for name, line in tries.items()
     ]
     install = f"%pip install --no-index --target {folder / 'installed'} {wheel(folder)}\n"
-    set_up = solved.cells[1]
+    set_up = solved.cells[2]
     return {
         "pip": solved.set(set_up["id"], install + set_up["source"] + "\nprint('went on')"),
         "prying": solved.add(None, "import os, socket", *probes),

@@ -50,11 +50,11 @@ def test_a_check_runs_from_the_bundle_alone(autograder, tmp_path):
     script = """
 import sys; sys.modules.update(autograder=None, nbgrader=None, jupytext=None)
 import pathlib, labkit
-from labkit.checking.records import read_checks
+from labkit.checking.release import read_release
 from labkit.student.workspace import copy_course
 copy_course(pathlib.Path("work"))
 print(labkit.__file__, len(labkit.load("iris")))
-labkit.check("iris", next(iter(read_checks(pathlib.Path("work/labs/iris.checks.json")))))
+labkit.check("iris", next(iter(read_release(pathlib.Path("work/labs/iris.ipynb")).records)))
 """
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "bundle"), "PYTHONUTF8": "1"}
     run = subprocess.run(
