@@ -1,12 +1,13 @@
 """The real book, built once by the real command and read from disk."""
 
+import base64
 import json
 import re
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 from urllib.request import url2pathname
 
 import nbformat
@@ -57,6 +58,8 @@ def everything(book, pages):
     """The text of every page, file and file in a zip, without white space."""
     texts = [soup.get_text() for soup in pages.values()]
     files = [(path.name, path.read_bytes()) for path in book.rglob("*") if path.is_file()]
+    for link in (link for soup in pages.values() for link in soup.select("a[download]")):
+        files.append((link["download"], base64.b64decode(link["href"].partition(",")[2])))
     for path in book.rglob("*.zip"):
         with zipfile.ZipFile(path) as archive:
             files += [(name, archive.read(name)) for name in archive.namelist()]
@@ -161,14 +164,42 @@ def test_a_slider_shows_the_frame_and_caption_of_its_setting(page, visit):
     expect(step).to_have_attribute("aria-valuetext", "0")
 
 
-def test_search_finds_the_silhouette(page, visit):
+def test_search_quotes_the_word_and_marks_it_on_the_page(page, visit):
     visit("index")
     page.locator(".search-button__button:visible").first.click()
-    page.keyboard.type("silhouette\n")
-    results = page.locator("#search-results li a")
-    expect(results.filter(has_text="labkit.silhouette")).to_be_visible(timeout=60_000)
-    results.filter(has_text="The silhouette").first.click()
+    page.keyboard.type("silhouettes\n")
+    results = page.locator("#search-results li")
+    expect(results.get_by_role("link", name="labkit.silhouette", exact=True)).to_be_visible()
+    expect(results.first.locator("p mark").first).to_contain_text("ilhouette")
+    results.first.get_by_role("link").click()
     expect(page.locator("article h1")).to_contain_text("choosing K")
+    expect(page.locator("section:target mark").first).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("word", ["t-SNE", "k-means++", "z-score", "n_init", "<b>x</b>"])
+def test_search_lists_just_the_pages_that_have_the_word(page, visit, book, pages, word):
+    page.goto(f"{(book / 'search.html').as_uri()}?q={quote(word)}")
+    expect(page.get_by_role("status")).to_contain_text(word)
+    links = page.locator("#search-results a").evaluate_all(
+        "links => links.map(link => link.getAttribute('href').split('.html')[0])"
+    )
+    spelt = re.compile(rf"\b{re.escape(word).replace('-', '-?')}", re.I)
+    having = {name for name, soup in pages.items() if spelt.search(soup.article.get_text())}
+    assert set(links) - {"index"} == having - {"index"}  # the front page repeats the titles
+
+
+def test_on_a_phone_the_contents_close_after_a_choice_and_figures_enlarge(page, visit):
+    page.set_viewport_size(PHONE)
+    visit("chapters/03-kmeans")
+    page.locator(".secondary-toggle:visible").click()
+    page.locator("dialog[open] a").nth(2).click()
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    expect(page.locator("section:target")).to_be_in_viewport()
+    for figure in [".cell_output > img", ".explorer img"]:
+        page.locator(figure).first.click()
+        assert page.locator("dialog[open] img").bounding_box()["width"] > 1.4 * PHONE["width"]
+        page.get_by_role("button", name="Close").click()
+        expect(page.locator("dialog[open]")).to_have_count(0)
 
 
 def test_mathematics_is_typeset_in_the_books_own_font(page, visit, pages):
@@ -208,14 +239,21 @@ def test_a_lab_shows_stubs_and_folded_hints_and_no_recorded_answer(pages, lab):
         assert not [why for why in record.explanations.values() if squeezed(why) in text]
 
 
-def test_the_download_is_a_working_lab(page, visit, tmp_path):
-    visit("labs/iris")
+def test_a_lab_does_not_describe_output_that_is_not_there(pages):
+    article = pages["labs/iris"].article
+    comment = article.find(string=re.compile("Each panel shows two measurements"))
+    assert comment.find_parent("details").find_parent(class_="needs-answers")
+    assert not article.find(string=re.compile("The next figure")).find_parent("details")
+
+
+@pytest.mark.parametrize("name", ["labs/iris", "own-data", "chapters/03-kmeans"])
+def test_a_notebook_is_saved_and_not_shown_even_from_disk(page, visit, name):
+    visit(name)
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download the lab").click()
-    with zipfile.ZipFile(download.value.path()) as archive:
-        archive.extractall(tmp_path)
-    got = {path.name: path.read_bytes() for path in (tmp_path / "iris").iterdir()}
-    assert got == {path.name: path.read_bytes() for path in NOTEBOOKS.glob("labs/iris.*")}
+        page.get_by_role("link", name="Download the notebook").click()
+    notebook = NOTEBOOKS / f"{name}.ipynb"
+    assert download.value.suggested_filename == notebook.name
+    assert download.value.path().read_bytes() == notebook.read_bytes()
 
 
 @pytest.mark.parametrize("lab", LABS)

@@ -5,7 +5,7 @@
 
   // A word matches at the start of a word, singular or plural, with or without its hyphens.
   function patternFor(word) {
-    const letters = [...word.replace(new RegExp(DASH, "g"), "").replace(/(?<=...)s$/i, "")];
+    const letters = [...word.replace(new RegExp(DASH, "g"), "").replace(/(?<=..[^isu])s$/i, "")];
     const body = letters.map((letter) => letter.replace(/[$()*+./?[\\\]^{|}]/, "\\$&"));
     const end = letters.length < 3 ? "(?![\\p{L}\\p{N}])" : "";
     return `(?<![\\p{L}\\p{N}])${body.join(`${DASH}?`)}${end}`;
@@ -80,7 +80,9 @@
     const article = document.querySelector("article");
     mark(article, anyWord);
     const target = document.getElementById(decodeURIComponent(location.hash.slice(1)));
-    const first = (target?.closest("section, dl") ?? article).querySelector("mark");
+    const isFromTargetOn = (marked) =>
+      (target ?? article).compareDocumentPosition(marked) & Node.DOCUMENT_POSITION_FOLLOWING;
+    const first = [...article.querySelectorAll("mark")].find(isFromTargetOn);
     first?.closest("details")?.setAttribute("open", "");
     // Later than the browser's own jump to the section.
     window.addEventListener("load", () =>

@@ -1,0 +1,192 @@
+"""A class's site, under a sub-path, in a browser that reaches no other host.
+
+These tests need LABKIT_PYODIDE to name a folder that holds Pyodide.
+"""
+
+import json
+import re
+import shutil
+import zipfile
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import expect
+from typer.testing import CliRunner
+
+from autograder.build.master import SHIPPED
+from autograder.cli import app
+from autograder.course import Course
+from autograder.lab import Lab
+from autograder.release import handout
+from autograder.results import read_result
+from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG
+from labkit.paths import NOTEBOOKS
+from tests.browser import lite
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.xdist_group("site"),
+    pytest.mark.skipif(not lite.PYODIDE, reason="LABKIT_PYODIDE is not set"),
+]
+
+PATIENCE = {"timeout": 240_000}
+MISTAKE = "def measurements(flowers):\n    return flowers.drop(columns='Species')"
+RIGHT = "def measurements(flowers):\n    return flowers.filter(regex='Sepal|Petal')  # größer"
+
+
+def autograder(*arguments):
+    outcome = CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False)
+    assert outcome.exit_code == 0, outcome.output
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """Holds `course`, and its site in `www/my class`. To save time, it has no chapters."""
+    home = tmp_path_factory.mktemp("site")
+    (home / "readings").mkdir()
+    shutil.copy(NOTEBOOKS / "start-here.ipynb", home / "readings")
+    autograder("init", home / "course", "--lab", "iris", "--lab", "college")
+    release(home)
+    return home
+
+
+def release(home):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(handout, "NOTEBOOKS", home / "readings")
+        site = ["--site", home / "www" / "my class", "--pyodide", lite.PYODIDE]
+        autograder("release", "iris", *site, "--course", home / "course")
+
+
+@pytest.fixture
+def site(home, page):
+    """The site's address. A request to another host fails, and fails the test."""
+    faults = []
+    page.set_default_timeout(PATIENCE["timeout"])
+    with lite.hosting(home / "www") as host:
+        outside = re.compile(rf"^https?://(?!{re.escape(host.removeprefix('http://'))}/)")
+        page.context.route(outside, lambda route: (faults.append(route.request.url), route.abort()))
+        page.on("pageerror", lambda error: faults.append(error))
+        yield f"{host}/{quote('my class')}"
+    assert faults == []
+
+
+def press(page, label):
+    page.locator("#labkit-bar").get_by_role("button", name=label).click()
+
+
+def upload(page, path):
+    with page.expect_file_chooser() as chooser:
+        press(page, "Upload")
+    chooser.value.set_files(path)
+    return close_dialog(page)
+
+
+def close_dialog(page):
+    """Wait for one of our dialogs, close it, and return its text."""
+    ok = page.locator(".labkit-dialog").get_by_role("button", name="OK")
+    ok.wait_for()
+    text = page.locator(".labkit-dialog").inner_text()
+    ok.click()
+    return text
+
+
+def saved(page):
+    page.wait_for_function(f"!{lite.PANEL}.model.dirty")
+
+
+def cells(notebook):
+    return {cell["id"]: cell for cell in notebook["cells"]}
+
+
+def test_from_a_link_to_a_grade(page, site, home, tmp_path):
+    page.goto(f"{site}/labs/iris.html")
+    page.get_by_role("link", name="Do this lab in your browser").click()
+    lite.wait_for_notebook(page)
+
+    # Run All goes on past the checks that do not pass.
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.locator('.lm-Menu [data-command="runmenu:run-all"]').click()
+    expect(lite.show(page, "findings-visible")).to_contain_text("Not attempted", **PATIENCE)
+
+    for code, shown in [(MISTAKE, "The Id column is still in the table"), (RIGHT, "Passed")]:
+        lite.run(page, "measurements", code)
+        check = lite.run(page, "measurements-visible")
+        expect(check.locator(".jp-OutputArea")).to_contain_text(shown, **PATIENCE)
+        page.screenshot(path=tmp_path / f"{shown}.png")
+    lite.run(page, "purity", "def purity(table):\n    return 0.5")
+    expect(lite.run(page, "purity-visible")).to_contain_text("Wrong", **PATIENCE)
+
+    saved(page)
+    page.reload()
+    lite.wait_for_notebook(page)
+    expect(lite.show(page, "measurements")).to_contain_text("größer")
+
+    with page.expect_download() as download:
+        press(page, "Download")
+    handed_in = tmp_path / "in" / "ada" / download.value.suggested_filename
+    download.value.save_as(handed_in)
+    assert handed_in.name == "iris.ipynb"
+    autograder("grade", "iris", tmp_path / "in", "--course", home / "course")
+    result = read_result(Course.open(home / "course"), "iris", "ada")
+    graded = {name: v.state for name, v in result.verdicts.items() if name.endswith("-visible")}
+    seen = cells(json.loads(handed_in.read_bytes()))
+    headings = {PASSED: "Passed", WRONG: "Wrong", NOT_ATTEMPTED: "Not attempted"}
+    assert set(graded.values()) == set(headings) and result.repairs == []
+    for name, state in graded.items():
+        assert headings[state] in json.dumps(seen[name]["outputs"]), name
+
+
+def test_an_explorer_moves_and_python_reads_an_uploaded_table(page, site, tmp_path):
+    page.goto(f"{site}/start-here.html")
+    page.get_by_role("link", name="Run this page in your browser").click()
+    lite.wait_for_notebook(page)
+    first = next(cell for cell in lite.notebook(page)["cells"] if cell["cell_type"] == "code")
+    code = "import labkit\nlabkit.widgets.kmeans_steps(labkit.zscore(labkit.load('faithful')), 2)"
+    explorer = lite.run(page, first["id"], code)
+    figure = explorer.locator("img.widget-image")
+    before, source = figure.screenshot(), figure.get_attribute("src")
+    explorer.locator(".noUi-handle").first.press("ArrowRight")
+    expect(figure).not_to_have_attribute("src", source, **PATIENCE)
+    assert figure.screenshot() != before
+    page.screenshot(path=tmp_path / "explorer.png")
+
+    for content in [b"shop;size\r\nold;1\r\n", "shop;size\r\nCafé;2\r\n".encode("cp1252")]:
+        (tmp_path / "my shops.csv").write_bytes(content)
+        told = upload(page, tmp_path / "my shops.csv")
+        assert lite.python(page, "print(open('my shops.csv', 'rb').read())") == f"{content}\n"
+    assert "earlier/my shops-1.csv" in told
+
+
+def test_a_downloaded_lab_comes_back_and_a_damaged_one_changes_nothing(page, site, home, tmp_path):
+    mine = json.loads((home / "course/release/iris/iris.ipynb").read_bytes())
+    cells(mine)["measurements"]["source"] = RIGHT
+    lite.open_notebook(page, site, "labs/iris")
+    lite.run(page, "measurements", MISTAKE)
+
+    (tmp_path / "iris.ipynb").write_text(json.dumps(mine)[:-50], encoding="utf-8")
+    assert "Nothing was changed" in upload(page, tmp_path / "iris.ipynb")
+    (tmp_path / "my answers (2).ipynb").write_text(json.dumps(mine), encoding="utf-8-sig")
+    with page.expect_navigation():
+        assert "earlier/iris-1.ipynb" in upload(page, tmp_path / "my answers (2).ipynb")
+    for name, code in [("labs/iris", RIGHT), ("earlier/iris-1", MISTAKE)]:
+        lite.open_notebook(page, site, name)
+        assert cells(lite.notebook(page))["measurements"]["source"] == code
+
+
+def test_the_site_holds_no_solution_hidden_case_secret_or_other_lab(home):
+    course, texts = Course.open(home / "course"), []
+    for path in (home / "www").rglob("*"):
+        assert "college.ipynb" not in path.name
+        if path.name.startswith("labkit-") and path.suffix == ".whl":
+            with zipfile.ZipFile(path) as wheel:
+                texts += [wheel.read(name) for name in wheel.namelist()]
+        elif path.suffix in (".html", ".js", ".json", ".ipynb"):
+            texts.append(path.read_bytes())
+    everything = b"".join(texts)
+    master = (SHIPPED / "iris.py").read_text(encoding="utf-8")
+    solutions = re.findall(r"(?s)### BEGIN SOLUTION.*?(return .{25,}?)\n.*?### END SOL", master)
+    tests = Lab.read(course, "iris").tests
+    hidden = [packed[:60] for name, packed in tests.items() if name.endswith("-hidden")]
+    assert solutions and hidden and b"def measurements(flowers)" in everything
+    secrets = [course.secret.read_text(encoding="utf-8"), str(home), *solutions, *hidden]
+    assert [secret for secret in secrets if secret.encode() in everything] == []
