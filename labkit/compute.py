@@ -96,6 +96,14 @@ def progress(title: str, total: int) -> Iterator[Callable[[int], None]]:
             bar.close()
 
 
+def tracked(items: Sequence[Item], title: str) -> Iterator[Item]:
+    """Yield the items, with a progress bar if working through them takes long."""
+    with progress(title, len(items)) as advance:
+        for item in items:
+            yield item
+            advance(1)
+
+
 def require_memory(n_bytes: float, job: str, instead: str) -> None:
     """Refuse a job that needs more than LABKIT_MEMORY_GB (4 by default) before it starts."""
     limit = float(os.environ.get("LABKIT_MEMORY_GB", DEFAULT_MEMORY_GB))

@@ -120,7 +120,7 @@ def as_labels(labels: Labels, rows: Any = None) -> tuple[np.ndarray, pd.Index]:
     codes, names = pd.factorize(labels, sort=True)
     if (codes < 0).any():
         raise ValueError(f"The label at position {codes.argmin()} is missing. Drop or fill it.")
-    return codes.astype(np.int64, copy=False), pd.Index(names).infer_objects()
+    return codes, pd.Index(names).infer_objects()
 
 
 def in_order_of(series: pd.Series, index: pd.Index) -> pd.Series:
@@ -133,6 +133,32 @@ def in_order_of(series: pd.Series, index: pd.Index) -> pd.Series:
         f"The two indexes differ ({list(series.index[:2])}... and {list(index[:2])}...), so rows "
         "cannot be paired. If the order is the same, pass the labels as .to_numpy()."
     )
+
+
+def as_centroids(centroids: Table, X: Table) -> np.ndarray:
+    """Check `centroids` against the table `X`. Two DataFrames' columns are paired by name."""
+    if hasattr(X, "columns") and set(getattr(centroids, "columns", ())) == set(X.columns):
+        centroids = centroids if centroids.columns.equals(X.columns) else centroids[X.columns]
+    if np.shape(centroids)[1:] != np.shape(X)[1:]:
+        raise ValueError(
+            f"The centroids need a row for each cluster and the {np.shape(X)[1]} column(s) of X, "
+            f"but their shape is {np.shape(centroids)}."
+        )
+    return as_matrix(centroids)
+
+
+def as_row_weights(weights: Any, X: Table) -> np.ndarray | None:
+    """Check a `sample_weight`: None, one number, or one for each row of `X`."""
+    if weights is None:
+        return None
+    values, n = np.asarray(weights, dtype=np.float64), len(as_matrix(X))
+    if values.shape not in ((), (n,)):
+        raise ValueError(f"sample_weight has the shape {values.shape}, but X has {n:,} rows.")
+    if isinstance(weights, pd.Series) and isinstance(X, pd.DataFrame):
+        values = in_order_of(weights, X.index).to_numpy(np.float64)
+    if not (values.min() >= 0 and 0 < values.max() < np.inf):
+        raise ValueError("Each sample_weight must be a finite number, 0 or more, and not all zero.")
+    return np.full(n, values)
 
 
 def check_count(value: Any, name: str, minimum: int = 1) -> int:
@@ -150,9 +176,14 @@ def check_n_clusters(n_clusters: Any, X: np.ndarray) -> int:
         distinct.add((row + 0.0).tobytes())  # adding 0.0 turns -0.0 into 0.0
         if len(distinct) >= k:
             return k
-    raise ValueError(
-        f"n_clusters={k} is more than the {len(distinct):,} distinct row(s) of X "
-        f"(n_samples={len(X)}). Ask for at most {len(distinct):,}."
+    raise too_many_clusters(k, len(distinct), len(X))
+
+
+def too_many_clusters(k: int, distinct: int, n: int) -> ValueError:
+    """The error for asking `k` clusters of `n` rows, of which fewer are `distinct`."""
+    return ValueError(
+        f"n_clusters={k} is more than the {distinct:,} distinct row(s) of X "
+        f"(n_samples={n}). Ask for at most {distinct:,}."
     )
 
 

@@ -4,17 +4,78 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy import ndarray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from labkit.compute import kernel, progress
-from labkit.dissimilarity import as_points, distance_table
-from labkit.gower import as_frame
-from labkit.inputs import Table, as_generator, as_matrix, check_count
-from labkit.precomputed import as_square, checked_distances, refuse_distance_table
+from labkit.compute import progress, tracked
+from labkit.distance.gower import as_frame
+from labkit.distance.metrics import Points
+from labkit.distance.precomputed import as_square, checked_distances, refuse_distance_table
+from labkit.inputs import Table, as_generator, as_matrix, check_count, too_many_clusters
+from labkit.primitives import capped_sums, fastest
 
 DRIFT = 1e-11  # running totals closer than this share of the cost are added up afresh
 LEAST_SAVING = 16 * np.finfo(float).eps  # as a share of the cost
+
+
+def build(D: ndarray, k: int) -> ndarray:
+    """Add, k times, the row that most lowers the cost: the sum of gaps to the nearest medoids."""
+    n, medoids, sums = len(D), [], fastest(capped_sums, work=20.0 * D.size)
+    gaps, cost_with = np.full(n, 1.1 * D.max() + 1), D.sum(axis=1)  # R's start: beyond any row
+    slack = DRIFT * cost_with.min()
+    for count in tracked(range(min(k, n + 1)), "Choosing medoids"):
+        if count == n or not gaps.any():
+            raise too_many_clusters(k, count, n)
+        close = np.flatnonzero(cost_with <= cost_with.min() + slack)[::-1]
+        medoids.append(max(close, key=lambda row: _saving(gaps, gaps, D[row])))
+        before, gaps = gaps, np.minimum(gaps, D[medoids[-1]])
+        changed = np.flatnonzero(gaps != before)
+        if 2 * len(changed) > n:
+            cost_with = sums(D, np.arange(n), gaps)
+        else:
+            cost_with += sums(D, changed, gaps[changed]) - sums(D, changed, before[changed])
+        cost_with[medoids] = np.inf
+    return np.array(medoids)
+
+
+def swap(D: ndarray, medoids: ndarray) -> ndarray:
+    """Make the best exchange of a medoid for another row, until none lowers the cost.
+
+    With row j added, cluster m costs `staying[m, j]` if its medoid stays, and `leaving[m, j]` if
+    it leaves. Only a row whose nearest or second nearest medoid has changed is counted again.
+    """
+    n, k, sums = len(D), len(medoids), fastest(capped_sums, work=20.0 * D.size)
+    staying, leaving = np.zeros((2, k, n))
+    owner, gaps = np.full(n, -1), np.zeros((2, n))
+
+    def merit(exchange: tuple[int, int]) -> tuple[float, int, int]:
+        m, row = exchange
+        return _saving(gaps[0], np.where(owner == m, gaps[1], gaps[0]), D[row]), -row, -medoids[m]
+
+    with progress("Swapping medoids", 0) as advance:
+        while k < n:
+            old_owner, owner = owner, D[medoids].argmin(axis=0)
+            old_gaps, gaps = gaps, np.sort(D[medoids], axis=0)[:2]
+            for table, old, new in zip([staying, leaving], old_gaps, gaps, strict=True):
+                changed = (owner != old_owner) | (new != old)
+                for m in np.union1d(owner[changed], old_owner[changed & (old_owner >= 0)]):
+                    came, went = (np.flatnonzero(changed & (o == m)) for o in (owner, old_owner))
+                    table[m] += sums(D, came, new[came]) - sums(D, went, old[went])
+            costs, cost = staying.sum(axis=0) - staying + leaving, gaps[0].sum()
+            costs[:, medoids] = np.inf
+            close = np.flatnonzero(costs <= costs.min() + DRIFT * cost)
+            m, row = max((divmod(int(position), n) for position in close), key=merit)
+            if merit((m, row))[0] <= LEAST_SAVING * cost:
+                break
+            medoids[m] = row
+            advance(1)
+    return np.sort(medoids)
+
+
+def _saving(before: ndarray, without: ndarray, offered: ndarray) -> float:
+    """The fall in cost, added up in R's order so that even rounding breaks a tie the same way."""
+    return (before - np.minimum(without, offered)).cumsum()[-1]
 
 
 class KMedoids(ClusterMixin, BaseEstimator):
@@ -66,13 +127,13 @@ class KMedoids(ClusterMixin, BaseEstimator):
         else:
             rows = self._rows(X)
             refuse_distance_table(rows)
-            D = distance_table(as_points(rows, self.metric), len(rows))
+            D = Points(rows, self.metric).table(len(rows))
         validate_data(self, X if isinstance(X, pd.DataFrame) else rows, skip_check_array=True)
-        starts = [_build(D, k)]
+        starts = [build(D, k)]
         if n_init > 1 and k > 1:
             rng = as_generator(self.random_state)
             starts += [rng.choice(len(D), k, replace=False) for _ in range(n_init - 1)]
-        results = [_swap(D, start) for start in starts] if k > 1 else starts
+        results = [swap(D, start) for start in starts] if k > 1 else starts
         medoids = min(results, key=lambda found: D[found].min(axis=0).sum())
         self.medoid_indices_, self.labels_ = medoids, D[medoids].argmin(axis=0)
         self.labels_[medoids] = np.arange(k)
@@ -81,7 +142,7 @@ class KMedoids(ClusterMixin, BaseEstimator):
         self._known: Table = rows.copy() if self.metric == "gower" else None
         return self
 
-    def predict(self, X: Table) -> np.ndarray:
+    def predict(self, X: Table) -> ndarray:
         """Label rows by their nearest medoid.
 
         For "precomputed", each row of `X` holds its distances to the rows that were fitted.
@@ -96,7 +157,7 @@ class KMedoids(ClusterMixin, BaseEstimator):
             both = pd.concat([self.cluster_centers_, rows.set_axis(self._known.columns, axis=1)])
         else:
             both = np.vstack([self.cluster_centers_, rows])
-        D = distance_table(as_points(both, self.metric, known=self._known), k)
+        D = Points(both, self.metric, known=self._known).table(k)
         return D[:, k:].argmin(axis=0)
 
     def _rows(self, X: Table) -> Table:
@@ -107,107 +168,3 @@ class KMedoids(ClusterMixin, BaseEstimator):
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         tags.input_tags.allow_nan = tags.input_tags.string = self.metric == "gower"
         return tags
-
-
-def _build(D: np.ndarray, k: int) -> np.ndarray:
-    """Add, k times, the row that lowers the cost most."""
-    n, medoids = len(D), np.empty(min(k, len(D)), np.int64)
-    saving = -D.sum(axis=1)
-    slack, gap = -DRIFT * saving.max(), np.full(n, 1.1 * D.max() + 1)  # R's start: beyond any row
-    with progress("Choosing medoids", k) as advance:
-        for count in range(k):
-            if count == n or not gap.any():
-                raise ValueError(
-                    f"n_clusters={k} is more than the {count:,} distinct row(s) of X "
-                    f"(n_samples={n}). Ask for at most {count:,}."
-                )
-            close = np.flatnonzero(saving >= saving.max() - slack)[::-1]
-            best = medoids[count] = max(close, key=lambda row: _saving(gap, gap, D[row]))
-            closer = np.minimum(gap, D[best])
-            if count == 0:
-                gap, saving = np.zeros(n), np.zeros(n)
-            if count < k - 1:
-                _update_savings(D, gap, closer, saving)
-            gap, saving[best] = closer, -np.inf
-            advance(1)
-    return medoids
-
-
-@kernel
-def _saving(before: np.ndarray, without: np.ndarray, offered: np.ndarray) -> float:
-    """The fall in cost, added up in R's order so that even rounding breaks a tie the same way."""
-    total = 0.0
-    for i in range(len(before)):
-        total += before[i] - min(without[i], offered[i])
-    return total
-
-
-@kernel
-def _update_savings(D: np.ndarray, old: np.ndarray, new: np.ndarray, saving: np.ndarray) -> None:
-    """Keep `saving[j]`, the gain from adding row j, right as gaps go from `old` to `new`."""
-    for i in range(len(D)):
-        was, now = old[i], new[i]
-        if was != now:
-            for j in range(len(D)):
-                saving[j] += max(now - D[i, j], 0.0) - max(was - D[i, j], 0.0)
-
-
-def _swap(D: np.ndarray, medoids: np.ndarray) -> np.ndarray:
-    """Make the best exchange of a medoid for another row, until none lowers the cost."""
-    n, k = len(D), len(medoids)
-    saving, loss = np.zeros(n), np.zeros((k, n))
-    owner, first, second = np.zeros(n, np.int64), np.zeros(n), np.zeros(n)
-
-    def merit(swap: tuple[int, int]) -> tuple[float, int, int]:
-        slot, row = swap
-        return _saving(first, np.where(owner == slot, second, first), D[row]), -row, -medoids[slot]
-
-    with progress("Swapping medoids", 0) as advance:
-        while k < n:
-            _update_tables(D, medoids, owner, first, second, saving, loss)
-            net, cost = saving - loss, first.sum()
-            net[:, medoids] = -np.inf
-            close = np.flatnonzero(net >= net.max() - DRIFT * cost)
-            slot, row = max((divmod(int(position), n) for position in close), key=merit)
-            if merit((slot, row))[0] <= LEAST_SAVING * cost:
-                break
-            medoids[slot] = row
-            advance(1)
-    return np.sort(medoids)
-
-
-@kernel
-def _update_tables(
-    D: np.ndarray,
-    medoids: np.ndarray,
-    owner: np.ndarray,
-    first: np.ndarray,
-    second: np.ndarray,
-    saving: np.ndarray,
-    loss: np.ndarray,
-) -> None:
-    """Keep it true that swapping medoid m for row j saves `saving[j] - loss[m, j]`.
-
-    Only a row whose nearest or second nearest medoid has changed is counted again.
-    """
-    for i in range(len(D)):
-        slot, near, far = 0, np.inf, np.inf
-        for m in range(len(medoids)):
-            distance = D[medoids[m], i]
-            if distance < near:
-                slot, near, far = m, distance, near
-            elif distance < far:
-                far = distance
-        if slot != owner[i] or near != first[i] or far != second[i]:
-            _count_row(D[i], first[i], second[i], -1.0, saving, loss[owner[i]])
-            _count_row(D[i], near, far, 1.0, saving, loss[slot])
-            owner[i], first[i], second[i] = slot, near, far
-
-
-@kernel
-def _count_row(
-    row: np.ndarray, near: float, far: float, sign: float, saving: np.ndarray, loss: np.ndarray
-) -> None:
-    for j in range(len(row) if far > 0 else 0):
-        saving[j] += sign * max(near - row[j], 0.0)
-        loss[j] += sign * max(min(row[j], far) - near, 0.0)

@@ -15,6 +15,8 @@ def median_splits(
 ) -> pd.Series:
     """Name each row's group with one digit per column: 0 below the median, 1 at or above it.
 
+    If most rows share a column's lowest value, none is below the median. Those rows then get the 0.
+
     Parameters
     ----------
     X : DataFrame or array
@@ -30,12 +32,17 @@ def median_splits(
     """
     table = as_frame(X) if columns is None else pick_columns(as_frame(X), columns)
     values = as_matrix(table)
-    splits = np.median(values, axis=0)
+    second_lowest = np.where(values > values.min(axis=0), values, np.inf).min(axis=0)
+    medians = np.median(values, axis=0)
+    splits = np.where(medians > values.min(axis=0), medians, second_lowest)
     for name, value in dict({} if at is None else at).items():
         pick_columns(table, [name])
         if not pd.api.types.is_number(value) or np.isnan(value):
             raise ValueError(f"The split for {name!r} must be a number, not {value!r}.")
         splits[table.columns.get_loc(name)] = value
+    for name in table.columns[np.isinf(second_lowest)]:
+        if at is None or name not in at:
+            raise ValueError(f"Column {name!r} has only one value, so it cannot be split.")
     digits = np.where(values >= splits, "1", "0")
     return pd.Series(digits.view(f"U{len(splits)}").ravel(), index=table.index, name="group")
 

@@ -8,12 +8,10 @@ import pytest
 ROOT = Path(__file__).parent.parent
 LAYERS = {
     "labkit": """
-        paths inputs compute commandline staging
-        packing datasets scaling gower splits own_data
-        dissimilarity
-        precomputed
-        kmeans trees convex kmedoids
-        kmedians measures checking
+        paths inputs compute commandline staging primitives accelerator
+        packing datasets scaling splits own_data distance
+        kmeans hierarchy convex kmedoids
+        measures checking
         plots
         widgets
         warm book

@@ -1,4 +1,4 @@
-"""K-means as a scikit-learn estimator, and the part of it that K-medians shares."""
+"""K-means and K-medians as scikit-learn estimators."""
 
 from typing import Any, Self
 
@@ -12,39 +12,25 @@ from sklearn.base import (
     TransformerMixin,
 )
 
+from labkit.distance.euclidean import unit_of
 from labkit.inputs import (
     Table,
+    as_centroids,
     as_generator,
-    as_matrix,
+    as_row_weights,
     check_count,
     check_n_clusters,
     estimator_input,
 )
-from labkit.kmeans.costs import unit_of
-from labkit.kmeans.data import Data
-from labkit.kmeans.run import Run
-from labkit.kmeans.search import Start, plain_restarts, race, relocate
+from labkit.kmeans.rows import ManhattanRows, Rows, Run, means
+from labkit.kmeans.search import Search
 from labkit.kmeans.starts import STARTS
-from labkit.kmeans.steps import nearest_centroids
 
 
-def as_centroids(centroids: Table, X: Table) -> ndarray:
-    """Check `centroids` against the table `X`. Two DataFrames' columns are paired by name."""
-    if hasattr(X, "columns") and set(getattr(centroids, "columns", ())) == set(X.columns):
-        centroids = centroids if centroids.columns.equals(X.columns) else centroids[X.columns]
-    if np.shape(centroids)[1:] != np.shape(X)[1:]:
-        raise ValueError(
-            f"The centroids need a row for each cluster and the {np.shape(X)[1]} column(s) of X, "
-            f"but their shape is {np.shape(centroids)}."
-        )
-    return as_matrix(centroids)
-
-
-def nearest(X: ndarray, centroids: ndarray, manhattan: bool) -> ndarray:
-    """The number of each row's nearest centroid."""
-    unit, rows = unit_of(X, centroids), np.arange(len(X), dtype=np.uint32)
-    labels = nearest_centroids(X / unit, rows, centroids / unit, np.empty(len(X)), manhattan)
-    return labels.astype(np.int64)
+def nearest(X: ndarray, centroids: ndarray, rows: type[Rows] = Rows) -> ndarray:
+    """The number of each row's nearest centroid, in any units."""
+    unit = unit_of(X, centroids)
+    return rows(X / unit).nearest(centroids / unit)
 
 
 class CentroidClustering(
@@ -52,7 +38,7 @@ class CentroidClustering(
 ):
     """What `KMeans` and `KMedians` have in common."""
 
-    _data_type = Data
+    _rows = Rows
 
     def __init__(
         self,
@@ -71,67 +57,60 @@ class CentroidClustering(
 
     def fit(self, X: Table, y: Any = None) -> Self:
         """Cluster the rows of `X`. `y` is ignored."""
-        data, start, seeds = self._plan(X)
-        if len(seeds) > 1 and self._races():
-            (winner,) = race(data, start, seeds)
-            run = relocate(winner, np.random.default_rng(seeds))
-        else:
-            run = plain_restarts(data, start, seeds)
-        run.recentre()
-        self.labels_ = run.labels.astype(np.int64)
-        self.cluster_centers_ = data.original_points(run.centroids)
-        self.inertia_ = data.original_cost(run.objective())
-        self.n_iter_ = run.n_iter
-        self._n_features_out = len(run.centroids)
-        return self
+        search, seeds = self._plan(X)
+        return self._keep(search.rows, search.best(seeds) if seeds[1:] else search.restarts(seeds))
 
     def predict(self, X: Table) -> ndarray:
         """Return the number of the nearest centroid for each row of `X`."""
-        values = estimator_input(self, X, fitting=False)
-        return nearest(values, self.cluster_centers_, self._data_type.manhattan)
+        return nearest(estimator_input(self, X, fitting=False), self.cluster_centers_, self._rows)
 
     def transform(self, X: Table) -> ndarray:
         """Return the distance from each row of `X` to each centroid."""
-        return self._distances(X)
-
-    def score(self, X: Table, y: Any = None) -> float:
-        """Return minus the objective of `X` at the fitted centroids, so that higher is better."""
-        distances = self._distances(X).min(axis=1)
-        return -float(np.sum(distances if self._data_type.manhattan else distances**2))
-
-    def _distances(self, X: Table) -> ndarray:
         values = estimator_input(self, X, fitting=False)
         unit = unit_of(values, self.cluster_centers_)
-        metric = "cityblock" if self._data_type.manhattan else "euclidean"
-        return cdist(values / unit, self.cluster_centers_ / unit, metric) * unit
+        costs = cdist(values / unit, self.cluster_centers_ / unit, self._rows.metric)
+        return costs ** (1 / self._rows.power) * unit
 
-    def _plan(self, X: Table) -> tuple[Data, Start, list[int]]:
-        """Check the input. Return the prepared rows, how to start a run, and each run's seed."""
+    def score(self, X: Table, y: Any = None, sample_weight: Any = None) -> float:
+        """Return minus the objective of `X` at the fitted centroids, so that higher is better."""
+        rows = self._rows(estimator_input(self, X, fitting=False), as_row_weights(sample_weight, X))
+        return -float(rows.own_costs(self.predict(X), self.cluster_centers_).sum())
+
+    def _plan(self, X: Table, weights: Any = None, moves: bool = False) -> tuple[Search, list[int]]:
+        """Check the input. Return the search, and the seed of each start."""
         values = estimator_input(self, X, fitting=True)
+        if weights is not None:
+            values, weights = values[weights > 0], weights[weights > 0]
         k, n_init = check_n_clusters(self.n_clusters, values), check_count(self.n_init, "n_init")
-        moves, max_iter = self._moves(), check_count(self.max_iter, "max_iter")
-        data = self._data_type(values, k)
+        # Shifting the columns that vary little for their size is exact, and keeps means precise.
+        steady = (np.abs(values - values[0]) <= np.abs(values[0]) / 1000).all(axis=0)
+        self._origin = np.where(steady, values[0], 0)
+        values = values - self._origin
+        self._unit = unit_of(values)
+        rows = self._rows(values / self._unit, weights)
+        max_iter = check_count(self.max_iter, "max_iter")
         if np.shape(self.init)[:1] == (k,):
-            given = (as_centroids(self.init, X) - data.origin) / data.unit
-            return data, lambda _: Run(data, given, moves, max_iter), [0]
+            given = (as_centroids(self.init, X) - self._origin) / self._unit
+            return Search(rows, k, lambda *_: given[None], moves, max_iter), [0]
         if not isinstance(self.init, str) or self.init not in STARTS:
             shape = np.shape(self.init)
             raise ValueError(
                 f"init must be {', '.join(map(repr, STARTS))} or an array of {k} centroids, "
                 f"not {f'an array of shape {shape}' if shape else repr(self.init)}."
             )
+        seeds = as_generator(self.random_state).integers(2**63, size=n_init).tolist()
+        return Search(rows, k, STARTS[self.init], moves, max_iter), seeds
 
-        def start(seed: int) -> Run:
-            centroids = STARTS[self.init](data, k, np.random.default_rng(seed))
-            return Run(data, centroids, moves, max_iter)
-
-        return data, start, as_generator(self.random_state).integers(2**63, size=n_init).tolist()
-
-    def _moves(self) -> bool:
-        return False
-
-    def _races(self) -> bool:
-        return True
+    def _keep(self, rows: Rows, run: Run) -> Self:
+        """Set the fitted attributes from `run`, in the user's units."""
+        if rows.power == 2 and run.kind in ("update", "move"):
+            run = run._replace(centroids=means(rows.X, run.labels, rows.weights))
+        self.labels_, self.n_iter_ = run.labels, run.n_iter
+        self.cluster_centers_ = run.centroids * self._unit + self._origin
+        cost = float(rows.own_costs(run.labels, run.centroids).sum())
+        self.inertia_ = cost * self._unit * self._unit ** (rows.power - 1)
+        self._n_features_out = len(run.centroids)
+        return self
 
 
 class KMeans(CentroidClustering):
@@ -147,7 +126,7 @@ class KMeans(CentroidClustering):
     n_init : int
         The number of starts. With 1, the fit is exactly one run from one start.
     random_state : int, RandomState, Generator or None
-        A seed gives the same result on any number of threads.
+        Fixes the starts, and so the result.
     algorithm : {"hartigan", "lloyd"}
         "lloyd" assigns and updates until nothing changes, from each start, and keeps the best.
         "hartigan" follows Lloyd's steps with moves of single rows. Given several starts, it drops
@@ -182,9 +161,43 @@ class KMeans(CentroidClustering):
         )
         self.algorithm = algorithm
 
-    def _moves(self) -> bool:
+    def fit(self, X: Table, y: Any = None, sample_weight: Any = None) -> Self:
+        """Cluster the rows of `X`. `y` is ignored.
+
+        A row with a `sample_weight` of 3 counts three times in its cluster's mean and in the WCSS.
+        A row of weight 0 counts for nothing, and is given the label of its nearest centroid.
+        """
         if self.algorithm not in ("hartigan", "lloyd"):
             raise ValueError(f"algorithm must be 'hartigan' or 'lloyd', not {self.algorithm!r}.")
-        return self.algorithm == "hartigan"
+        weights = as_row_weights(sample_weight, X)
+        search, seeds = self._plan(X, weights, moves=self.algorithm == "hartigan")
+        racing = search.moves and len(seeds) > 1
+        self._keep(search.rows, search.best(seeds) if racing else search.restarts(seeds))
+        if weights is not None and not weights.all():
+            counted, self.labels_ = self.labels_, self.predict(X)
+            self.labels_[weights > 0] = counted
+        return self
 
-    _races = _moves
+
+class KMedians(CentroidClustering):
+    """Find K clusters with a low sum of Manhattan distances to their medians.
+
+    An outlier pulls a median far less than a mean. The starts, the race between them and the
+    relocations are those of `KMeans`; there are no moves of single rows.
+
+    Parameters
+    ----------
+    n_clusters, init, n_init, random_state, max_iter
+        As for `KMeans`.
+
+    Attributes
+    ----------
+    labels_, n_iter_
+        As for `KMeans`.
+    cluster_centers_ : array of shape (K, columns)
+        Each cluster's median in each column.
+    inertia_ : float
+        The sum of Manhattan distances from the rows to their clusters' centres.
+    """
+
+    _rows = ManhattanRows

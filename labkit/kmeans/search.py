@@ -1,136 +1,176 @@
-"""From many starts to one answer: plain restarts, or a race followed by relocations."""
+"""Restarts: run from many starts, and keep the result with the lowest WCSS.
 
-import threading
-from collections import deque
-from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import chain
-from typing import Any
+By default, starts that fall far behind are dropped, and then a few of the winner's centroids are
+relocated. On a large table, much of the work is done on fewer rows that stand for them all.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from numpy import ndarray
-from numpy.random import Generator
+from numpy.random import Generator, default_rng
 from scipy.spatial.distance import cdist
 
-from labkit.compute import in_threads, progress
-from labkit.kmeans.data import Data
-from labkit.kmeans.run import Run
+from labkit.compute import progress, tracked
+from labkit.kmeans.algorithm import lloyd, steps
+from labkit.kmeans.rows import Rows, Run, means
+from labkit.kmeans.starts import plus_plus
 
-Start = Callable[[int], Run]
-"""Makes a new run from a seed."""
-
-LAPS = (0.02, 0.003, 0.0)
-"""A run ends a lap of the race when a step changes no more than this share of the rows."""
-
-MARGIN = 4
-"""After a lap, a run whose objective trails by more than this many times the share is dropped."""
+PATIENCE = 10  # a run is dropped if it would still trail after this many steps like its last
+SAMPLE = 2000
 
 
-def plain_restarts(data: Data, start: Start, seeds: Sequence[int]) -> Run:
-    """Take every start to its end, and return the best run."""
+@dataclass
+class Search:
+    """The search for `k` clusters of `rows`. `guess` is one of the functions in `starts`."""
 
-    def finish(seed: int) -> Run:
-        run = start(seed)
-        with progress("Steps", run.max_iter) as advance:
-            for kind in run.steps():
-                advance(kind != "assign")
+    rows: Rows
+    k: int
+    guess: Callable[[Rows, int, list[Generator]], ndarray]
+    moves: bool
+    max_iter: int
+    thorough: bool = True
+    steps_taken: int = 0
+
+    def restarts(self, seeds: list[int]) -> Run:
+        """Take every start to its end, and keep the best."""
+        ends = (self.finish(self.rows, run) for run in self.starts(self.rows, seeds))
+        return min(ends, key=self.rows.objective)
+
+    def starts(self, rows: Rows, seeds: list[int]) -> Iterator[Run]:
+        """A new run for each seed. Several are made at a time if the table is small."""
+        step = 1 + 20_000 // len(rows)
+        for first in tracked(range(0, len(seeds), step), "Starts"):
+            rngs = [default_rng(seed) for seed in seeds[first : first + step]]
+            yield from (Run("start", None, guess) for guess in self.guess(rows, self.k, rngs))
+
+    def finish(self, rows: Rows, run: Run) -> Run:
+        """Take steps until nothing changes, or `max_iter` is reached."""
+        following = steps(rows, run, self.moves)
+        with progress("Steps", 0) as advance:
+            while run.n_iter < self.max_iter and (step := next(following, None)):
+                run = step
+                advance(1)
         return run
 
-    (best,) = _leaders(data, finish, seeds, places=1).values()
-    return best
+    def best(self, seeds: list[int]) -> Run:
+        """Race the starts against each other, and relocate the winner's centroids."""
+        rows, rng, size = self.rows, default_rng(seeds), max(SAMPLE, 40 * self.k)
+        if len(rows) < 2 * size:
+            field = list(self.starts(rows, seeds))
+        else:
+            sample = _sample(rows, self.k, size, rng)
+            field = [self.descend(sample, run, 0, 3e-3) for run in self.starts(sample, seeds)]
+            field = [
+                Run("start", None, run.centroids) for run in sorted(field, key=sample.objective)
+            ]
+            field = field[: 1 + len(field) // 2]
+        best = self.challenge(None, field[0])
+        for run in tracked(field[1:], "Runs"):
+            best = self.challenge(best, run)
+        if self.thorough:
+            return self.polish(self.relocate(best, rng))
+        return self.finish(rows, best) if len(rows) < 300 else best
+
+    def challenge(self, best: Run | None, run: Run) -> Run:
+        """Take `run` on while it may yet beat `best`, and return the better of the two."""
+        to_beat = self.rows.objective(best) if best else np.inf
+        if self.thorough and len(self.rows) * self.k * (self.rows.X.shape[1] + 10) < 400_000:
+            # On a small table, moves can make up a lot of ground, and cost little.
+            run = self.descend(self.rows, run, 1.02 * to_beat, overshoot=0)
+            if self.rows.objective(run) <= 1.02 * to_beat:
+                run = self.finish(self.rows, run)
+        else:
+            run = self.descend(
+                self.rows, run, (1 - 1e-5) * to_beat, 1e-6 if self.thorough else 3e-4
+            )
+        return best if best and to_beat * (1 - 1e-11) <= self.rows.objective(run) else run
+
+    def descend(
+        self, rows: Rows, run: Run, to_beat: float, least_fall: float = 0, overshoot: float = 0.8
+    ) -> Run:
+        """Take Lloyd's steps while they pay. Assigning to centroids that `overshoot` saves many."""
+        wcss, aim = np.inf, run.centroids
+        while run.n_iter < self.max_iter:
+            both = list(islice(lloyd(rows, run._replace(centroids=aim)), 2))
+            if not both:
+                break
+            run, self.steps_taken = both[1], self.steps_taken + (rows is self.rows)
+            aim = run.centroids + overshoot * (run.n_iter > 1) * (run.centroids - aim)
+            before, wcss = wcss, rows.objective(run)
+            fall = abs(before - wcss)
+            if fall <= least_fall * wcss or (to_beat and wcss - PATIENCE * fall > to_beat):
+                break
+        return run
+
+    def relocate(self, best: Run, rng: Generator) -> Run:
+        """Merge two clusters and split a costly one, for as long as that pays.
+
+        Steps seldom carry a centroid across the data. So with many clusters, most runs end with
+        two centroids sharing one group, and one stranded between two others.
+        """
+        tries, allowance = 0, self.steps_taken  # both count from the last gain of 0.1%
+        self.steps_taken = 0
+        while tries < min(2 * self.k - 2, 20) and self.steps_taken <= allowance:
+            sizes = self.rows.sizes(best.labels)
+            costs = np.bincount(best.labels, self.rows.own_costs(best.labels, best.centroids))
+            rises = cdist(best.centroids, best.centroids, self.rows.metric)
+            rises /= np.add.outer(1 / sizes, 1 / sizes)  # what each merge would add to the WCSS
+            np.fill_diagonal(rises, np.inf)
+            if rises.min() > 10 * costs.max():  # clusters this far apart are all needed
+                break
+            luck = rng.lognormal(sigma=0.5, size=(2, self.k))
+            a, b = np.unravel_index((rises * luck[0]).argmin(), rises.shape)
+            costly = np.flatnonzero(best.labels == (costs * luck[1]).argmax())
+            centroids = best.centroids.copy()
+            centroids[a] += (centroids[b] - centroids[a]) * sizes[b] / (sizes[a] + sizes[b])
+            centroids[b] = self.rows.X[rng.choice(costly)]
+            best, tries = self.challenge(best, Run("start", None, centroids)), tries + 1
+            if self.rows.objective(best) < 0.999 * costs.sum():
+                tries = self.steps_taken = 0
+        return best
+
+    def polish(self, run: Run) -> Run:
+        """Finish a run. This late only rows near a border change, so the rest can be pooled."""
+        while self.moves and len(self.rows) > 2 * SAMPLE:
+            pooled, places, labels = _pool(self.rows, run)
+            end = self.finish(pooled, run._replace(labels=labels))
+            if end.n_iter == run.n_iter:
+                break
+            run = end._replace(labels=end.labels[places])
+        return self.finish(self.rows, run)
 
 
-def race(data: Data, start: Start, seeds: Sequence[int], to_beat: float = np.inf) -> list[Run]:
-    """Run the starts lap by lap, dropping laggards. Return the winner alone, or none at all.
+def quick_run(rows: Rows, k: int, seeds: list[int]) -> Run:
+    """A fit that is good enough for one trial among many, whose results will be averaged."""
+    return Search(rows, k, plus_plus, moves=True, max_iter=10_000, thorough=False).best(seeds)
 
-    A third of the field goes on each time, and more on a small table, where runs are cheap.
-    Nobody wins without matching the objective `to_beat`.
+
+def _sample(rows: Rows, k: int, size: int, rng: Generator) -> Rows:
+    """About `size` rows, weighted to stand for all. Far rows and small groups are not missed."""
+    centroids = plus_plus(rows, k, [rng])[0]
+    labels = rows.nearest(centroids)
+    costs = rows.own_costs(labels, centroids)
+    shares = costs / (costs.sum() or 1) + rows.weights / rows.sizes(labels)[labels] / k
+    chances = np.minimum(shares * size / 2, 1)
+    drawn = np.flatnonzero(rng.random(len(rows)) < chances)
+    return type(rows)(rows.X[drawn], rows.weights[drawn] / chances[drawn])
+
+
+def _pool(rows: Rows, run: Run) -> tuple[Rows, ndarray, ndarray]:
+    """Keep the rows nearest a border, and put one heavy row in place of the rest of each cluster.
+
+    Return those rows, where each old row is among them, and their labels.
     """
-    field: list[Any] = list(seeds)
-    for share in LAPS:
-        places = max(-(-len(field) // 3), data.cheap_runs)
-        ranked = _leaders(data, partial(_lap, start, share), field, places)
-        bar = min([to_beat, *ranked]) * (1 + MARGIN * share)
-        field = [run for objective, run in ranked.items() if objective <= bar]
-    return field
-
-
-def _lap(start: Start, share: float, entrant: Run | int) -> Run:
-    """Start or resume a run, and take it to the end of a lap.
-
-    The first lap is Lloyd's and the others are Hartigan's. But in large clusters one row hardly
-    shifts a mean, so there Lloyd's quicker steps go on while more than a handful of rows change.
-    """
-    run = entrant if isinstance(entrant, Run) else start(entrant)
-    few, handful = share * len(run.labels), 10
-    if not run.moves or run.n_iter == 0:
-        steps = [run.lloyd(few)]
-    elif run.sizes.mean() < 200:
-        steps = [run.hartigan(few)]
-    else:
-        steps = [run.lloyd(few)] if few >= handful else [run.lloyd(handful), run.hartigan(few)]
-    deque(chain(*steps), maxlen=0)
-    return run
-
-
-def _leaders(
-    data: Data, work: Callable[[Any], Run], items: Sequence[Any], places: int
-) -> dict[float, Run]:
-    """Do `work` on each item, and hold only the best runs, by objective. Of equals, the first."""
-    best: dict[float, tuple[int, Run]] = {}
-    lock = threading.Lock()
-
-    def enter(number: int) -> None:
-        run = work(items[number])
-        objective = float(f"{run.objective():.12g}")
-        with lock:
-            if objective not in best or number < best[objective][0]:
-                best[objective] = number, run
-            if len(best) > places:
-                del best[max(best)]
-
-    small = len(data.X) < 2000 and data.X.size < 20_000  # threads would only queue for Python
-    in_threads(enter, range(len(items)), "Runs", small=small)
-    return {objective: best[objective][1] for objective in sorted(best)}
-
-
-def relocate(best: Run, rng: Generator) -> Run:
-    """Race two relocations at a time against `best`, until they stop paying.
-
-    A run cannot carry a centroid across the data, so with many clusters most runs end with two
-    centroids in one true cluster and one between two others. A relocation can mend that.
-    """
-    most_tries = min(2 * len(best.centroids) - 2, 20)
-    most_iterations = 50 * max(2, best.data.cheap_runs)
-    tries = iterations = 0  # both count from the last gain of 0.1%
-    while tries < most_tries and iterations < most_iterations:
-        rises, costs = _merging_costs(best), np.bincount(best.labels, best.costs())
-        if rises.min() > 10 * costs.max():  # clusters this far apart are all needed
-            break
-        runs = [_relocated(best, rises, costs, rng) for _ in range(2)]
-        winners = race(best.data, runs.__getitem__, [0, 1], to_beat=costs.sum())
-        tries, iterations = tries + 2, iterations + sum(run.n_iter for run in runs)
-        if winners:
-            best = winners[0]
-            if best.objective() < 0.999 * costs.sum():
-                tries = iterations = 0
-    return best
-
-
-def _merging_costs(run: Run) -> ndarray:
-    """About how much the objective would rise if two clusters were merged, for each pair."""
-    metric = "cityblock" if run.data.manhattan else "sqeuclidean"
-    rises = cdist(run.centroids, run.centroids, metric) / np.add.outer(1 / run.sizes, 1 / run.sizes)
-    np.fill_diagonal(rises, np.inf)
-    return rises
-
-
-def _relocated(run: Run, rises: ndarray, costs: ndarray, rng: Generator) -> Run:
-    """Merge two clusters that are cheap to merge, and put the spare centroid in a costly one."""
-    luck = rng.lognormal(size=(2, len(costs)))
-    pair = list(np.unravel_index((rises * luck[0]).argmin(), rises.shape))
-    costly_rows = np.flatnonzero(run.labels == (costs * luck[1]).argmax())
-    centroids = run.centroids.copy()
-    merged = np.average(centroids[pair], axis=0, weights=run.sizes[pair])
-    centroids[pair] = merged, run.data.X[rng.choice(costly_rows)]
-    return Run(run.data, centroids, run.moves, run.max_iter)
+    falls, rises = rows.falls_and_rises(run)
+    margins = np.sqrt(rises) - np.sqrt(falls)
+    border = np.argpartition(margins, len(rows) // 8)[: len(rows) // 8]
+    places = run.labels.copy()
+    places[border] = len(run.centroids) + np.arange(len(border))
+    places = (np.bincount(places) > 0).cumsum()[places] - 1
+    pooled = Rows(means(rows.X, places, rows.weights, exact=False), rows.sizes(places))
+    labels = np.empty(len(pooled), np.intp)
+    labels[places] = run.labels
+    return pooled, places, labels

@@ -1,102 +1,68 @@
-"""Where a run's centroids start."""
+"""The three ways to make the first guess at the centroids, once for each random generator."""
 
 import numpy as np
 from numpy import ndarray
 from numpy.random import Generator
 
-from labkit.compute import inner_kernel, stop_if_abandoned, summing_kernel
-from labkit.kmeans.costs import TILE, tile_costs
-from labkit.kmeans.data import Data
+from labkit.kmeans.rows import Rows
+
+BLOCK = 128
 
 
-def random_rows(data: Data, n_clusters: int, rng: Generator) -> ndarray:
-    """K rows drawn at random, no two of them equal."""
-    drawn = {}
-    for i in rng.permutation(len(data.X)):
-        drawn[tuple(data.X[i])] = i
-        if len(drawn) == n_clusters:
-            break
-    return data.X[np.resize(list(drawn.values()), n_clusters)]
+def random_rows(rows: Rows, k: int, rngs: list[Generator]) -> ndarray:
+    """Pick K different rows."""
+    return np.array([_different_rows(rows, k, rng) for rng in rngs])
 
 
-def random_partition(data: Data, n_clusters: int, rng: Generator) -> ndarray:
-    """The centres of K groups into which the rows are dealt at random."""
-    labels = (rng.permutation(len(data.X)) % n_clusters).astype(np.uint32)
-    return data.centres(labels, np.bincount(labels))
+def random_partition(rows: Rows, k: int, rngs: list[Generator]) -> ndarray:
+    """Deal the rows into K clusters at random, and take their centres."""
+    return np.array([rows.centres(rng.permutation(len(rows)) % k) for rng in rngs])
 
 
-def plus_plus(data: Data, n_clusters: int, rng: Generator) -> ndarray:
-    """K rows, each drawn with a chance in proportion to its cost at the rows chosen before it.
+def plus_plus(rows: Rows, k: int, rngs: list[Generator]) -> ndarray:
+    """Pick one row, then favour rows far from those already picked: k-means++.
 
-    This is greedy k-means++, as in scikit-learn: each time, the best of a few draws is kept.
-    Single precision is twice as fast, and is enough unless the clusters are minute.
+    A row's odds are its cost at the nearest centroid so far. As in scikit-learn, a few rows are
+    drawn each time, and the one that helps most is kept. Each array has a line for each start.
     """
-    chances = rng.random((n_clusters, 2 + int(np.log(n_clusters)), 2))
-    chosen, mean_cost = _choose_rows(data, data.tiles, chances)
-    if mean_cost < (1e-5 if data.manhattan else 1e-10):
-        chosen, _ = _choose_rows(data, data.tiled(np.float64), chances)
-    return data.X[chosen]
+    chances = np.stack([rng.random((k, 2 + int(np.log(k)), 2)) for rng in rngs], axis=1)
+    starts = np.arange(len(rngs))
+    picked = [_draw(np.tile(rows.weights, (len(rngs), 1)), chances[0])[:, 0]]
+    costs = rows.costs(rows.X[picked[0]])
+    for few_chances in chances[1:]:
+        drawn = _draw(rows.weights * costs, few_chances)
+        trials = rows.costs(rows.X[drawn.ravel()]).reshape(*drawn.shape, -1)
+        np.minimum(trials, costs[:, None], out=trials)
+        best = (trials @ rows.weights).argmin(axis=1)
+        picked.append(drawn[starts, best])
+        costs = trials[starts, best]
+    return rows.X[np.transpose(picked)]
 
 
-def _choose_rows(data: Data, tiles: ndarray, chances: ndarray) -> tuple[list[int], float]:
-    costs = np.zeros((len(tiles), TILE), tiles.dtype)
-    costs.reshape(-1)[: len(data.X)] = 1e30  # with no centroid yet, all rows cost alike
-    trials = np.empty((chances.shape[1], *costs.shape), tiles.dtype)
-    chosen = [_best_draw(tiles, costs, chances[0, :1], trials, data.manhattan)]
-    for draws in chances[1:]:
-        stop_if_abandoned()
-        chosen.append(_best_draw(tiles, costs, draws, trials, data.manhattan))
-    return chosen, costs.sum() / len(data.X)
+def _different_rows(rows: Rows, k: int, rng: Generator) -> ndarray:
+    order = rng.permutation(len(rows))
+    if np.ptp(rows.weights):  # heavier rows tend to come first
+        order = np.argsort(rng.exponential(1 / rows.weights))
+    drawn = {}
+    for i in order:
+        drawn[tuple(rows.X[i])] = i
+        if len(drawn) == k:
+            break
+    return rows.X[np.resize(list(drawn.values()), k)]
 
 
-@summing_kernel
-def _best_draw(
-    tiles: ndarray, costs: ndarray, chances: ndarray, trials: ndarray, manhattan: bool
-) -> int:
-    """Draw some rows. Return the one that is best as a new centroid, and lower `costs` to suit."""
-    weights = np.empty(len(tiles), costs.dtype)
-    for t in range(len(tiles)):
-        weights[t] = _sum_of_lower(costs[t], costs[t])
-    drawn, totals = np.empty(len(chances), np.int64), np.zeros(len(chances))
-    points = np.empty((len(chances), tiles.shape[1]), costs.dtype)
-    for draw in range(len(chances)):  # first a tile, then a row in it
-        t = _weighted_choice(weights, chances[draw, 0])
-        place = _weighted_choice(costs[t], chances[draw, 1])
-        drawn[draw] = t * TILE + place
-        for j in range(tiles.shape[1]):
-            points[draw, j] = tiles[t, j, place]
-    for t in range(len(tiles)):
-        for draw in range(len(drawn)):
-            tile_costs(tiles[t], points[draw], manhattan, trials[draw, t])
-            totals[draw] += _sum_of_lower(trials[draw, t], costs[t])
-    best = 0
-    for draw in range(len(drawn)):
-        best = draw if totals[draw] < totals[best] else best
-    for t in range(len(tiles)):
-        for place in range(TILE):
-            costs[t, place] = min(costs[t, place], trials[best, t, place])
-    return drawn[best]
+def _draw(odds: ndarray, chances: ndarray) -> ndarray:
+    """Draw a row for each pair of chances: first a block of rows, which is quicker, then a row."""
+    starts, n = odds.shape
+    blocks = np.zeros((starts, -(-n // BLOCK), BLOCK))
+    blocks.reshape(starts, -1)[:, :n] = odds
+    block = _pick(blocks.sum(axis=2)[:, None], chances[..., :1])
+    return BLOCK * block + _pick(blocks[np.arange(starts)[:, None], block], chances[..., 1:])
 
 
-@inner_kernel
-def _sum_of_lower(a: ndarray, b: ndarray) -> np.floating:
-    total = np.float32(0)
-    for place in range(TILE):
-        total += min(a[place], b[place])
-    return total
-
-
-@inner_kernel
-def _weighted_choice(weights: ndarray, chance: float) -> int:
-    """Turn a `chance` between 0 and 1 into a position, each in proportion to its weight."""
-    left = 0.0
-    for weight in weights:
-        left += chance * weight
-    for i in range(len(weights)):
-        left -= weights[i]
-        if left < 0:
-            return i
-    return 0
+def _pick(odds: ndarray, chances: ndarray) -> ndarray:
+    totals = odds.cumsum(axis=-1)
+    return (totals > chances * totals[..., -1:]).argmax(axis=-1)
 
 
 STARTS = {"k-means++": plus_plus, "random": random_rows, "partition": random_partition}

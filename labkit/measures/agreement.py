@@ -61,13 +61,13 @@ def _pair_counts(a: Labels, b: Labels) -> tuple[int, int, int, int]:
     n = len(a_codes)
     if n == 0:
         raise ValueError("The labels are empty, so there is nothing to compare.")
-    cells = a_codes * len(b_names) + b_codes
+    cells = a_codes.astype(np.int64) * len(b_names) + b_codes
     if len(a_names) * len(b_names) <= n:
-        shared = np.bincount(cells)
+        shared = np.bincount(cells.astype(np.intp))
     else:  # most cells of the cross-table are empty
         shared = np.unique(cells, return_counts=True)[1]
     groups = shared, np.bincount(a_codes), np.bincount(b_codes)
-    both, in_a, in_b = (int(sizes @ (sizes - 1)) // 2 for sizes in groups)
+    both, in_a, in_b = (int(sizes.astype(np.int64) @ (sizes - 1)) // 2 for sizes in groups)
     return both, in_a, in_b, n * (n - 1) // 2
 
 

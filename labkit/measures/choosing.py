@@ -1,21 +1,24 @@
 """Evidence on how many clusters to ask K-means for."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
-from labkit.compute import in_threads, progress
+from labkit.compute import tracked
+from labkit.distance.euclidean import rescaled
 from labkit.inputs import Table, as_generator, check_count, check_n_clusters
-from labkit.kmeans import KMeans, assign
+from labkit.kmeans import KMeans
+from labkit.kmeans.rows import Rows
+from labkit.kmeans.search import quick_run
 from labkit.measures.agreement import adjusted_rand
-from labkit.measures.quality import rescaled, silhouette
+from labkit.measures.quality import silhouette
 
 REFERENCE_STARTS = 3  # without structure, more starts lower the WCSS by little
 RESAMPLE_STARTS = 5
-MANY_ROWS = 5000  # from here, Lloyd's steps alone fit a reference to within its sampling error
 
 
 def choose_k(
@@ -103,55 +106,39 @@ class _Fits:
             raise ValueError("ks is empty. Pass the values of K to try, such as range(1, 11).")
         drawn = as_generator(random_state).integers(2**63)
         self.seed = int(random_state if isinstance(random_state, Integral) else drawn)
-        self.labels, sums = {}, []
-        with progress("K-means for each K", len(self.ks)) as advance:
-            for k in self.ks:
-                model = KMeans(k, random_state=self.seed).fit(self.points)
-                self.labels[k] = model.labels_
-                sums.append(model.inertia_)
-                advance(1)
-        self.wcss = np.array(sums)
+        models = (KMeans(k, random_state=self.seed) for k in tracked(self.ks, "K-means for each K"))
+        fits = {model.n_clusters: model.fit(self.points) for model in models}
+        self.labels = {k: fit.labels_ for k, fit in fits.items()}
+        self.wcss = np.array([fit.inertia_ for fit in fits.values()])
 
     def silhouette(self) -> list[float]:
-        def mean(k: int) -> float:
-            return silhouette(self.points, self.labels[k]).mean() if k > 1 else np.nan
-
-        return in_threads(mean, self.ks, "Silhouettes")
+        ks = tracked(self.ks, "Silhouettes")
+        return [silhouette(self.points, self.labels[k]).mean() if k > 1 else np.nan for k in ks]
 
     def gap(self, n_references: int) -> tuple[np.ndarray, np.ndarray]:
         centred = self.points - self.points.mean(axis=0)
         components = np.linalg.svd(centred, full_matrices=False).Vh
-        sides = np.ptp(centred @ components.T, axis=0)
-
-        def reference_wcss(k: int, rng: np.random.Generator) -> float:
-            rows = rng.random((len(centred), len(sides))) * sides  # WCSS ignores rotation
-            algorithm = "lloyd" if len(rows) >= MANY_ROWS else "hartigan"
-            model = KMeans(k, n_init=REFERENCE_STARTS, algorithm=algorithm, random_state=rng)
-            return model.fit(rows).inertia_
-
+        sides, sums = np.ptp(centred @ components.T, axis=0), []
+        for rng, seeds in self._draws(n_references, REFERENCE_STARTS, "Gap statistic"):
+            rows = Rows(rng.random((len(centred), len(sides))) * sides)  # WCSS ignores rotation
+            sums.append([rows.objective(quick_run(rows, k, seeds)) for k in self.ks])
         with np.errstate(divide="ignore", invalid="ignore"):  # a perfect fit has a WCSS of 0
-            logs = np.log(self._repeat(reference_wcss, n_references, "Gap statistic"))
+            logs = np.log(np.transpose(sums).copy())
             error = logs.std(axis=1, ddof=1) * np.sqrt(1 + 1 / n_references)
             return logs.mean(axis=1) - np.log(self.wcss), error
 
     def stability(self, n_resamples: int) -> np.ndarray:
-        def agreement(k: int, rng: np.random.Generator) -> float:
-            if k == 1:
-                return np.nan
-            half = self.points[rng.permutation(len(self.points))[::2]]
-            centres = np.unique(half[: 5 * k], axis=0)  # spares sorting them all, as a rule
-            if len(centres) <= k:
-                centres = np.unique(half, axis=0)
-            if len(centres) > k:  # with k distinct rows or fewer, each is its own centre
-                model = KMeans(k, n_init=RESAMPLE_STARTS, random_state=rng).fit(half)
-                centres = model.cluster_centers_
-            return adjusted_rand(self.labels[k], assign(self.points, centres))
+        everyone, totals = Rows(self.points), np.where(self.ks > 1, 0, np.nan)
+        for rng, seeds in self._draws(n_resamples, RESAMPLE_STARTS, "Stability"):
+            half = Rows(self.points[rng.permutation(len(self.points))[::2]])
+            distinct = np.unique(half.X, axis=0)  # if there are k or fewer, each is its own centre
+            for place in np.flatnonzero(self.ks > 1):
+                k = self.ks[place]
+                centres = quick_run(half, k, seeds).centroids if len(distinct) > k else distinct
+                totals[place] += adjusted_rand(self.labels[k], everyone.nearest(centres))
+        return totals / n_resamples
 
-        return self._repeat(agreement, n_resamples, "Stability").mean(axis=1)
-
-    def _repeat(self, trial: Callable[..., float], times: int, title: str) -> np.ndarray:
-        """A K by `times` table of `trial(k, rng)`. Every K is tried on the same random draws."""
-        seeds = np.random.SeedSequence(self.seed).spawn(times)
-        jobs = [(k, seed) for k in self.ks for seed in seeds]
-        results = in_threads(lambda job: trial(job[0], np.random.default_rng(job[1])), jobs, title)
-        return np.reshape(results, (len(self.ks), times))
+    def _draws(self, times: int, starts: int, title: str) -> Iterator[tuple[Generator, list[int]]]:
+        """For each trial, a generator for its rows and seeds for its starts, the same for all K."""
+        for seed in tracked(np.random.SeedSequence(self.seed).spawn(times), title):
+            yield np.random.default_rng(seed), seed.generate_state(starts).tolist()

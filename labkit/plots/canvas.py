@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 from matplotlib.lines import Line2D
 
+from labkit.distance.euclidean import rescaled
 from labkit.inputs import Table, as_frame, as_matrix
-from labkit.measures.quality import rescaled
 from labkit.plots.colours import Groups
 from labkit.splits import pick_columns
 

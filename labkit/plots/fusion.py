@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.cluster.hierarchy import leaves_list
 
+from labkit.hierarchy import cut
 from labkit.inputs import Labels, Table
 from labkit.plots.canvas import INK, Plane, add_legend, axes_for, label_ticks
 from labkit.plots.colours import NOISE, Groups
 from labkit.plots.scatter import draw_centres, draw_points
-from labkit.trees import cut
 
 MOST_NAMED_LEAVES = 80
 MOST_TRAIL_STEPS = 60

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cbook import boxplot_stats
 from matplotlib.figure import FigureBase
@@ -30,9 +31,14 @@ def silhouette(X: Table, labels: Labels, *, ax: Axes | None = None) -> Axes:
     """Draw every row's silhouette as a bar, sorted within its cluster, and the mean as a line.
 
     `X` is the table that was clustered, or the values that `labkit.silhouette` gave for it.
+    Noise (-1) is left out.
     """
     groups = Groups(labels, X)
     widths = np.asarray(X if np.ndim(X) == 1 else quality.silhouette(X, labels), dtype=float)
+    kept = ~groups.names.astype(object).isin(quality.NOISE)[groups.codes]
+    if not kept.all():
+        named = pd.Series(groups.names[groups.codes[kept]], name=getattr(labels, "name", None))
+        groups, widths = Groups(named), widths[kept]
     if not (np.abs(widths) <= 1).all():
         raise ValueError("Silhouettes lie between -1 and 1. For one variable pass frame[['name']].")
     ax = axes_for(ax)

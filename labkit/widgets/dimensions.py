@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 
-from labkit.dissimilarity import distances
+from labkit.distance.metrics import distances
 from labkit.inputs import Labels, Table, as_labels, as_matrix
 from labkit.kmeans import KMeans
 from labkit.measures.agreement import adjusted_rand

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from scipy.spatial.distance import squareform
 
 from labkit.datasets import load
-from labkit.dissimilarity import distances
+from labkit.distance.metrics import distances
 from labkit.plots import PALETTE
 from labkit.plots.canvas import FAINT, INK, axes_for
 from labkit.scaling import zscore

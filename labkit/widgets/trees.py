@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from scipy.spatial.distance import cdist
 
 from labkit import plots
+from labkit.hierarchy import cut, linkage
 from labkit.inputs import Table
 from labkit.plots.canvas import INK, Plane, literal
-from labkit.trees import cut, linkage
 from labkit.widgets.explorer import Choice, Explorer, Slider
 
 MEASURES = {

@@ -1,4 +1,3 @@
-import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,10 +55,9 @@ def test_gap_and_its_error_match_theory_for_one_cluster():
     assert row["gap_se"] == pytest.approx(np.sqrt(0.8 / 500), rel=0.2)
 
 
-def test_a_seed_fixes_each_row_whatever_else_is_asked(blobs, monkeypatch):
+def test_a_seed_fixes_each_row_whatever_else_is_asked(blobs):
     table = choose_k(blobs, [2, 6], random_state=5, **QUICK)
     assert table["wcss"][6] == pytest.approx(labkit.KMeans(6, random_state=5).fit(blobs).inertia_)
-    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
     assert gap_statistic(blobs, 6, n_references=3, random_state=5)["gap"][6] == table["gap"][6]
     assert stability(blobs, [6], n_resamples=3, random_state=5)[6] == table["stability"][6]
     assert gap_statistic(blobs, 6, n_references=3, random_state=6)["gap"][6] != table["gap"][6]

@@ -1,3 +1,5 @@
+from io import StringIO
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -59,7 +61,9 @@ def test_order_names_shifts_and_units_do_not_change_z(unit, shift):
     ("frame", "units", "message"),
     [
         ({"a": [np.nan, 1], "b": [np.inf, 2]}, "original", "'b' has infinite"),
-        ({"a": ["1", "2"]}, "original", "no numbers"),
+        ({"a": ["x", "y"]}, "original", "no numbers"),
+        ({"a": ["1", "2 kg"]}, "original", "'a' holds numbers, but also '2 kg'"),
+        ({"a": ["950", "1,200"]}, "original", "also '1,200'"),
         ({"a": [1, 2, 3]}, "original", "2 labels for 3 rows"),
         ({"a": [1, 2]}, "percent", "'ratio' or 'z', not 'percent'"),
     ],
@@ -67,3 +71,12 @@ def test_order_names_shifts_and_units_do_not_change_z(unit, shift):
 def test_bad_input_is_named(frame, units, message):
     with pytest.raises(ValueError, match=message):
         profile(pd.DataFrame(frame), [0, 1], units)
+
+
+@pytest.mark.parametrize("gap", ["", " ", "?", "-", ".", "n.a.", "Unknown"])
+@pytest.mark.parametrize("dtype", [None, object])
+def test_a_gap_does_not_hide_a_column_of_numbers_or_of_true_and_false(gap, dtype):
+    lines = f"paid,age,zip,name\nTrue,20,01,a\n{gap},{gap},02,7\nFalse,40,10,c\nTRUE,50,11,d"
+    frame = pd.read_csv(StringIO(lines), dtype={"zip": str}).set_axis([7, 7, 8, 9])
+    table = profile(frame.astype(dtype) if dtype else frame, [0, 0, 1, 1])
+    assert table.to_dict("list") == {"n": [2, 2], "paid": [1, 0.5], "age": [20, 45]}

@@ -1,6 +1,5 @@
 import tracemalloc
 
-import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -49,15 +48,6 @@ def test_silhouette_matches_the_full_distance_matrix(shape):
     X[labels == 0] += 1e7
     expected = silhouette_samples(cdist(X, X), labels, metric="precomputed")
     np.testing.assert_allclose(silhouette(X, labels), expected, atol=1e-10)
-
-
-def test_silhouette_is_the_same_on_any_number_of_threads(monkeypatch):
-    X, labels = sample(1, n=2000)
-    results = []
-    for threads in (1, 3):
-        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
-        results.append(silhouette(X, labels))
-    assert results[0].equals(results[1])
 
 
 def test_silhouette_stores_no_distance_matrix():
@@ -143,3 +133,18 @@ def test_measures_that_need_more_say_so():
             measure([[0], [1]], [0, 0])
     with pytest.raises(ValueError, match="n_neighbors=10 is too many"):
         connectedness([[0], [1]], [0, 1])
+
+
+@pytest.mark.parametrize("measure", POWER_OF_UNIT)
+@pytest.mark.parametrize("form", [int, float, str])
+def test_noise_is_left_out(measure, form):
+    X, labels = sample(0)
+    labels[::5] = -1
+    real, labels = labels >= 0, labels.astype(form)
+    found, expected = measure(X, labels), measure(X[real], labels[real])
+    if measure in (silhouette, connectedness):
+        assert found[~real].isna().all()
+        found = found[real]
+    np.testing.assert_allclose(found, expected)
+    with pytest.raises(ValueError, match="hold 0, besides noise"):
+        measure(X, np.full(len(X), -1))

@@ -42,3 +42,10 @@ def test_order_shifts_and_units_do_not_matter(unit, shift):
 def test_bad_input_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         median_splits(labkit.load("college"), **options)
+
+
+def test_a_column_whose_median_is_its_lowest_value_is_still_split():
+    X = np.transpose([[1, 1, 1, 1, 2, 9], [1, 2, 9, 9, 9, 9]])
+    assert median_splits(X).tolist() == ["00", "00", "01", "01", "11", "11"]
+    with pytest.raises(ValueError, match="Column 0 has only one value"):
+        median_splits(X[:4])

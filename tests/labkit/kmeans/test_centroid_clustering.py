@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,7 +40,9 @@ def assert_consistent(fit, X):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize("estimator", [KMeans(3), KMedians(3)], ids=repr)
 def test_scikit_learns_own_checks(estimator):
-    check_estimator(estimator)
+    reason = "Repeating rows changes the random starts, as it does for scikit-learn's KMeans."
+    excused = {"check_sample_weight_equivalence_on_dense_data": reason}
+    check_estimator(estimator, expected_failed_checks=excused)
 
 
 @pytest.mark.parametrize("n_init", [1, 4])
@@ -91,15 +92,6 @@ def test_row_order_dtypes_and_a_constant_column_change_nothing(method, blobs):
     fit = method(3, random_state=0).fit(frame)
     assert adjusted_rand_score(fit.labels_, plain.labels_[frame.index]) == 1
     assert fit.inertia_ == pytest.approx(plain.inertia_)
-
-
-def test_the_thread_count_changes_nothing(method, monkeypatch):
-    X, found = np.random.default_rng(0).normal(size=(2500, 3)), set()
-    for threads in (1, 2, 5):
-        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
-        fit = method(9, n_init=8, random_state=1).fit(X)
-        found.add((fit.labels_.tobytes(), fit.cluster_centers_.tobytes(), fit.n_iter_))
-    assert len(found) == 1
 
 
 def test_medians_ignore_an_outlier_that_drags_a_mean():

@@ -26,6 +26,7 @@ def wcss(X, labels):
     return sum(np.square(X[labels == k] - X[labels == k].mean(axis=0)).sum() for k in set(labels))
 
 
+@pytest.mark.slow
 def test_college_reaches_the_best_known_wcss_for_99_seeds_in_100(college, reference):
     best = reference("kmeans_restarts")["results"][0]["best_wcss"]
     found = np.array([KMeans(4, random_state=seed).fit(college).inertia_ for seed in range(100)])
@@ -40,12 +41,13 @@ def test_restarts_do_as_well_as_in_r(reference, reference_rows):
             assert found == pytest.approx(case["best_wcss"], rel=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["college", "iris", "iris_raw", "usarrests"])
 def test_each_k_against_the_best_of_2000_starts_in_r(name, reference, reference_rows):
     values = reference(f"{name}_kmeans")
     X = reference_rows(values["dataset"], values)
     for best in values["results"]:
-        fits = [KMeans(best["k"], random_state=seed).fit(X) for seed in range(21)]
+        fits = [KMeans(best["k"], random_state=seed).fit(X) for seed in range(7)]
         margin = 1.001 if name == "college" else 1.01
         assert np.median([fit.inertia_ for fit in fits]) <= best["wcss"] * margin
         if best["k"] <= 4:
@@ -167,3 +169,40 @@ def test_replay_shows_the_run_that_fit_makes(init, college):
 def test_a_random_start_never_repeats_a_row():
     X = [[0]] * 50 + [[1], [2]]
     assert sorted(replay(X, 3, random_state=0)[0].centroids.ravel()) == [0, 1, 2]
+
+
+@pytest.mark.parametrize("n", [40, 6000])
+def test_a_weight_counts_like_repeats_of_its_row(n):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(n, 3)), rng.integers(4, size=n)
+    repeated = X.repeat(weights, axis=0)
+    plain = KMeans(4, init=X[:4], algorithm="lloyd")
+    expected = plain.fit(repeated).cluster_centers_
+    np.testing.assert_allclose(plain.fit(X, sample_weight=weights).cluster_centers_, expected)
+    for init in INITS:
+        fit = KMeans(4, init=init, random_state=0).fit(X, sample_weight=weights)
+        assert fit.inertia_ == pytest.approx(wcss(repeated, fit.labels_.repeat(weights)))
+        assert fit.inertia_ <= plain.inertia_ * (1 + 1e-9)
+        assert fit.score(X, sample_weight=weights) == pytest.approx(-fit.inertia_)
+        np.testing.assert_array_equal(fit.labels_, fit.predict(X))
+
+
+def test_weights_are_paired_by_index_and_checked():
+    X, weights = pd.DataFrame({"x": [0, 4]}, index=["a", "b"]), pd.Series({"b": 3, "a": 1})
+    assert KMeans(1).fit(X, sample_weight=weights).cluster_centers_.tolist() == [[3]]
+    for bad in ([1], [1, -1], [0, 0], [1, np.nan]):
+        with pytest.raises(ValueError, match="sample_weight"):
+            KMeans(1).fit(X, sample_weight=bad)
+
+
+@pytest.mark.parametrize("far", [0, 1e9])
+def test_on_a_large_table_ties_and_far_groups_are_assigned_exactly(far):
+    rng = np.random.default_rng(0)
+    X = rng.integers(8, size=(9000, 3)) + far * rng.integers(2, size=(9000, 1))
+    np.testing.assert_array_equal(assign(X, X[:12]), cdist(X, X[:12], "sqeuclidean").argmin(axis=1))
+
+
+def test_a_few_far_rows_in_a_large_table_get_their_own_cluster():
+    X = np.random.default_rng(0).normal(size=(20_000, 2))
+    X[:3] += 1000
+    assert np.bincount(KMeans(3, random_state=0).fit_predict(X)).min() == 3

@@ -157,20 +157,22 @@ def test_three_methods_store_no_distances(method):
     assert peak < 1000 * len(X)
 
 
-@pytest.mark.parametrize(
-    ("method", "module"),
-    [("single", "spanning"), ("average", "chain"), ("ward", "centres"), ("divisive", "diana")],
-)
-def test_ctrl_c_is_heard_part_way(monkeypatch, method, module):
+@pytest.mark.parametrize("method", BUILDERS)
+def test_ctrl_c_is_heard_part_way(monkeypatch, method):
     shares = []
 
     @contextmanager
     def interrupting(title, total):
-        yield lambda steps: (shares.append(steps / total), signal.raise_signal(signal.SIGINT))
+        def advance(steps):
+            if title in ("Merges", "Splits"):
+                shares.append(steps / total)
+                signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(f"labkit.trees.{module}.progress", interrupting)
+        yield advance
+
+    monkeypatch.setattr("labkit.compute.progress", interrupting)
     with pytest.raises(KeyboardInterrupt):
-        tree(np.random.default_rng(5).normal(size=(3000, 8)), method)
+        tree(np.random.default_rng(5).normal(size=(300, 8)), method)
     assert 0 < sum(shares) < 0.5
 
 

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
 
-from labkit.dissimilarity import distances, metric_code, require_distances, row_count
+from labkit.distance.metrics import check_metric, distances, require_distances, row_count
 from labkit.inputs import Table, as_matrix
 
 
 def given_distances(X: Table, metric: str) -> np.ndarray | None:
     """Return `X` as floats if it holds distances (condensed or square), and None if it is data."""
     if metric != "precomputed":
-        metric_code(metric)
+        check_metric(metric)
     if metric == "precomputed" or (len(_shape(X)) == 1 and not isinstance(X, pd.Series)):
         return checked_distances(X)
     refuse_distance_table(X)
@@ -43,11 +43,14 @@ def refuse_distance_table(X: Table) -> None:
         )
 
 
-def as_condensed(X: Table, metric: str, given: np.ndarray | None) -> np.ndarray:
-    """Condensed distances: those `given`, or else computed from `X`. Do not write to them."""
+def as_condensed(X: Table, metric: str, given: np.ndarray | None, copy: bool = False) -> np.ndarray:
+    """Condensed distances: those `given`, or else computed from `X`. Write only to a `copy`."""
     if given is None:
         return distances(X, metric)
-    return squareform(given, checks=False) if given.ndim == 2 else given
+    if given.ndim == 1 and not copy:
+        return given
+    require_distances(given.size // given.ndim, row_count(given))
+    return squareform(given, checks=False) if given.ndim == 2 else given.copy()
 
 
 def as_square(given: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Turn a tree into clusters."""
+"""The linkage matrix: cut one into clusters, or make one from a list of merges."""
 
 from numbers import Real
 
@@ -46,7 +46,7 @@ def _read_tree(Z: Table) -> tuple[np.ndarray, np.ndarray]:
         each_used_once = np.array_equal(np.sort(children, axis=None), np.arange(2 * m))
         made_earlier = (m + np.arange(m) >= children.T).all()
         if each_used_once and made_earlier and (heights >= 0).all():
-            return children.astype(np.int64), heights
+            return children.astype(np.intp), heights
     raise ValueError("Z is not a tree. Pass the result of labkit.linkage or labkit.divisive.")
 
 
@@ -63,3 +63,29 @@ def _merges_below(children: np.ndarray, heights: np.ndarray, height: float) -> n
             "Cut by n_clusters instead, or at another height."
         )
     return kept
+
+
+def as_tree(merges: np.ndarray) -> np.ndarray:
+    """The linkage matrix of `merges`, each given as a row from either side and the height."""
+    n = len(merges) + 1
+    above, sizes, tree = list(range(2 * n - 1)), [1] * n, []
+
+    def top(cluster: int) -> int:
+        while above[cluster] != cluster:
+            above[cluster] = above[above[cluster]]  # a short cut for next time
+            cluster = above[cluster]
+        return cluster
+
+    for i, j, height in merges[np.argsort(merges[:, 2], kind="stable")].tolist():
+        a, b = sorted([top(int(i)), top(int(j))])
+        above[a] = above[b] = len(sizes)
+        sizes.append(sizes[a] + sizes[b])
+        tree.append((a, b, height, sizes[-1]))
+    return np.array(tree, dtype=float)
+
+
+def require_two_rows(n: int) -> int:
+    """Return `n` if a tree can have that many rows."""
+    if n < 2:
+        raise ValueError("A tree needs at least 2 rows, and X has 1.")
+    return n

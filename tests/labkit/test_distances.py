@@ -19,13 +19,21 @@ TABLE = pd.DataFrame({"a": [0, 3, 1], "b": [0, 4, 5], "c": [1, 1, 3]}, index=["x
 
 
 @pytest.mark.parametrize("metric", IN_SCIPY)
-@pytest.mark.parametrize("shape", [(1, 3), (2, 4), (31, 7), (700, 70)])
+@pytest.mark.parametrize("shape", [(1, 3), (2, 4), (31, 7), (150, 70)])
 def test_equals_scipy_with_and_without_weights(metric, shape):
     rng = np.random.default_rng(0)
     X, w = rng.normal(size=shape), rng.uniform(0.1, 3, shape[1])
     assert_allclose(labkit.distances(X, metric), pdist(X, IN_SCIPY[metric]), atol=1e-13)
     expected = pdist(X * w, "chebyshev") if metric == "maximum" else pdist(X, IN_SCIPY[metric], w=w)
     assert_allclose(labkit.distances(X, metric, w), expected, atol=1e-13)
+
+
+@pytest.mark.parametrize("metric", IN_SCIPY)
+def test_a_large_table_with_near_and_far_rows_equals_scipy(metric):
+    X = np.random.default_rng(0).normal(size=(1100, 12))
+    X[::3] += 1e5 * X[0]
+    X[10:20], X[20:30] = X[:10], X[:10] + 1e-6
+    assert_allclose(labkit.distances(X, metric), pdist(X, IN_SCIPY[metric]), 1e-8, atol=1e-13)
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -1,0 +1,112 @@
+"""The five linkages of chapter 6, and two ways to hold clusters while they merge."""
+
+import numpy as np
+from numpy import ndarray
+
+from labkit.distance.metrics import row_count, row_offsets
+from labkit.primitives import fastest, sums_between
+
+# How far the union of A and B is from each other cluster, given how far A is (a), how far B is (b),
+# how far apart they were (ab), and the sizes. Centroid and Ward linkage work on squared distances.
+LINKAGES = {
+    "single": lambda a, b, ab, n_a, n_b, n: np.minimum(a, b),
+    "complete": lambda a, b, ab, n_a, n_b, n: np.maximum(a, b),
+    "average": lambda a, b, ab, n_a, n_b, n: a + (b - a) * (n_b / (n_a + n_b)),
+    "centroid": lambda a, b, ab, n_a, n_b, n: (
+        (n_a * a + n_b * b - n_a * n_b / (n_a + n_b) * ab) / (n_a + n_b)
+    ),
+    "ward": lambda a, b, ab, n_a, n_b, n: (
+        ((n_a + n) * a + (n_b + n) * b - n * ab) / (n_a + n_b + n)
+    ),
+}
+
+
+class Dissimilarities:
+    """Clusters held as the condensed dissimilarities `D` between them, which are overwritten.
+
+    A cluster takes over the line of `D` that belonged to the first of its rows.
+    """
+
+    def __init__(self, D: ndarray, method: str) -> None:
+        n = row_count(D)
+        self.D, self.method, self.offsets = D, method, row_offsets(n)
+        self.line_of, self.cluster_at = list(range(n)), list(range(n))
+        # The lines still in use, with their offsets and their clusters' sizes.
+        self.used = np.array([np.arange(n), self.offsets, np.ones(n, int)])
+
+    def nearest(self, a: int) -> tuple[float, int, int]:
+        """The nearest of the clusters on later lines: the earlier ones look towards a."""
+        line, n = self.line_of[a], len(self.offsets)
+        if self.method == "centroid":  # its merges can bring a nearer than the earlier ones know
+            others = self.used[0]
+            heights = np.where(others == line, np.inf, self.D[self._positions(line)])
+            return heights.min(), a, self.cluster_at[others[heights.argmin()]]
+        if line == n - 1:
+            return np.inf, a, a
+        heights = self.D[self.offsets[line] + line + 1 : self.offsets[line] + n]
+        best = heights.argmin()
+        return heights.item(best), a, self.cluster_at[line + 1 + best]
+
+    def merge(self, a: int, b: int) -> None:
+        """Replace a and b by their union, which gets the next number."""
+        kept, gone = sorted([self.line_of[a], self.line_of[b]])
+        lines, _, sizes = self.used
+        p, q = lines.searchsorted([gone, kept])
+        from_gone, from_kept = self._positions(gone), self._positions(kept)
+        from_gone[p] = from_kept[q] = between = from_gone[q]
+        D, rule = self.D, LINKAGES[self.method]
+        D[from_kept] = rule(D[from_gone], D[from_kept], D[between], sizes[p], sizes[q], sizes)
+        D[from_gone[:p]] = np.inf
+        sizes[q] += sizes[p]
+        self.used[:, 1 : p + 1] = self.used[:, :p]
+        self.used = self.used[:, 1:]
+        self.cluster_at[kept] = len(self.line_of)
+        self.line_of.append(kept)
+
+    def _positions(self, line: int) -> ndarray:
+        """Where `D` has the dissimilarity between this line and each line in use."""
+        place = self.used[0].searchsorted(line)
+        positions = self.used[0] + self.offsets[line]
+        np.add(self.used[1, :place], line, out=positions[:place])
+        return positions
+
+
+class Means:
+    """Clusters held as their means and sizes, which is all that centroid and Ward linkage need.
+
+    They stand in order of age. One that has been merged away has an infinite mean.
+    """
+
+    def __init__(self, X: ndarray, method: str) -> None:
+        n, self.ward = len(X), method == "ward"
+        self.measure = fastest(sums_between, work=n * n * (X.shape[1] + 4))
+        self.means, self.shares = np.empty((X.shape[1], 2 * n)), np.full(2 * n, 0.5)  # 1 / (2 size)
+        self.means[:, :n] = X.T
+        self.cluster_at, self.place_of, self.gone = list(range(n)), list(range(n)), 0
+
+    def nearest(self, a: int) -> tuple[float, int, int]:
+        """The nearest of the older clusters, by squared height: the younger ones look towards a."""
+        if (place := self.place_of[a]) == 0:
+            return np.inf, a, a
+        heights = self.measure(self.means, place, place + 1, 0, place, "sqeuclidean")[0]
+        if self.ward:
+            heights /= self.shares[:place] + self.shares[place]
+        best = heights.argmin()
+        return heights.item(best), a, self.cluster_at[best]
+
+    def merge(self, a: int, b: int) -> None:
+        """Replace a and b by their union, which gets the next number."""
+        p, q, new, means = self.place_of[a], self.place_of[b], len(self.cluster_at), self.means
+        part_of_b = self.shares[p] / (self.shares[p] + self.shares[q])
+        means[:, new] = means[:, p] + (means[:, q] - means[:, p]) * part_of_b
+        self.shares[new] = self.shares[q] * part_of_b
+        means[0, p] = means[0, q] = np.inf
+        self.cluster_at.append(len(self.place_of))
+        self.place_of.append(new)
+        self.gone += 2
+        if self.gone > 64 + new / 8:  # close ranks, so that searches skip those that are gone
+            kept = np.flatnonzero(means[0, : new + 1] < np.inf)
+            means[:, : len(kept)], self.shares[: len(kept)] = means[:, kept], self.shares[kept]
+            self.cluster_at, self.gone = [self.cluster_at[place] for place in kept.tolist()], 0
+            for place, cluster in enumerate(self.cluster_at):
+                self.place_of[cluster] = place
