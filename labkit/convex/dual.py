@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from labkit.compute import summing_kernel
 from labkit.convex.graph import Graph
+from labkit.convex.kernels import summing_kernel
 
 SHORTEST_STRIDE = 0.15
 

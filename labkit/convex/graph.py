@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from labkit.compute import kernel
+from labkit.convex.kernels import kernel
 
 
 class Graph(NamedTuple):

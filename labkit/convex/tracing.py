@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from labkit.compute import progress, thread_count
+from labkit.compute import progress
 from labkit.convex.graph import contract, overlay
 from labkit.convex.problem import lambda_range
 from labkit.convex.solver import Anchor, Solution, Solver, position, relative_gaps
@@ -19,7 +19,7 @@ Outcome = tuple[list[Solution], list[Callable]]
 
 def run_steps(solver: Solver, first: Callable[[], Outcome], total: int) -> list[Solution]:
     """Run `first` and all that follows from it on every core. Solutions come sorted by lambda."""
-    waiting, threads = [first], thread_count()
+    waiting, threads = [first], 2
     found: list[Solution] = []
     running: set[Future] = set()
     with ThreadPoolExecutor(threads) as pool, progress("Convex clustering", total) as advance:

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from labkit.compute import in_threads, require_memory
+from labkit.compute import require_memory, tracked
 from labkit.inputs import Table, as_matrix, check_count
 
 SMALLEST_WEIGHT = 1e-200  # an edge whose weight rounded to 0 would cut the graph
@@ -71,7 +71,7 @@ def _require_room(n_pairs: int) -> None:
 
 def _nearest(tree: KDTree, points: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     blocks = np.array_split(points, len(points) // ROWS_PER_QUERY + 1)
-    found = in_threads(lambda block: tree.query(block, range(1, k + 1)), blocks, "Neighbours")
+    found = [tree.query(block, range(1, k + 1)) for block in tracked(blocks, "Neighbours")]
     distances, rows = zip(*found, strict=True)
     return np.vstack(distances), np.vstack(rows)
 

@@ -28,7 +28,8 @@ class Rows:
 
     def __init__(self, X: ndarray, weights: ndarray | None = None) -> None:
         self.X, self.weights = X, np.ones(len(X)) if weights is None else weights
-        self._counted, self._sums = np.full(len(X), -1), np.empty(0)
+        self._counted, self._sums, self._sizes = np.full(len(X), -1), np.empty(0), np.empty(0)
+        self._even = self.weights.max() < 1e6 * self.weights.min()
 
     def __len__(self) -> int:
         return len(self.X)
@@ -60,7 +61,11 @@ class Rows:
         """The point at which each cluster costs least: its mean."""
         if self.X.size < 2000:
             return means(self.X, labels, self.weights)
-        return self._totals(labels)[:, :-1] / self._sums[:, -1:]
+        before, self._counted = self._counted, labels
+        if not self._mend_sums(before, labels):
+            self._sizes = self.sizes(labels)
+            self._sums = _members(labels, self.weights) @ self.X
+        return self._sums / self._sizes[:, None]
 
     def sizes(self, labels: ndarray) -> ndarray:
         """The total weight of each cluster."""
@@ -78,7 +83,7 @@ class Rows:
         """The WCSS, or for K-medians the sum of distances."""
         if run.labels is self._counted and run.kind == "update":  # total less between-cluster
             gaps = run.centroids - self._ruler.middle
-            wcss = self._total - self._sums[:, -1] @ np.vecdot(gaps, gaps)
+            wcss = self._total - self._sizes @ np.vecdot(gaps, gaps)
             if wcss > 1e-3 * self._total:  # or else too few digits are left
                 return wcss
         return float(self.own_costs(run.labels, run.centroids).sum())
@@ -101,29 +106,18 @@ class Rows:
             rises[part] = costs.min(axis=0)
         return falls, rises
 
-    def _totals(self, labels: ndarray) -> ndarray:
-        """Each cluster's sum of rows, then its size. Mending the last answer is often quicker."""
-        before, self._counted = self._counted, labels
-        changed = np.flatnonzero(labels != before)
-        if len(changed) < len(self) / 5:
-            moved = (
-                np.column_stack([self.X[changed], np.ones(len(changed))])
-                * self.weights[changed, None]
-            )
-            names = np.arange(len(self._sums))[:, None]
-            if len(changed) * len(names) < 4 * len(self):
-                self._sums += (
-                    np.subtract(labels[changed] == names, before[changed] == names, dtype=float)
-                    @ moved
-                )
-                if (
-                    abs(moved[:, :-1]).max(initial=0)
-                    < 1000 * abs(self._sums[:, :-1]).max(axis=1).min()
-                ):
-                    return self._sums
-        sizes = self.sizes(labels)[:, None]
-        self._sums = np.hstack([sizes * means(self.X, labels, self.weights, exact=False), sizes])
-        return self._sums
+    def _mend_sums(self, before: ndarray, labels: ndarray) -> bool:
+        """If few labels have changed, correct the clusters' sums for them. Say if that was done."""
+        k, changed = len(self._sums), np.flatnonzero(labels != before)
+        if k != labels.max() + 1 or len(changed) * max(k, 20) > 4 * len(self):
+            return False
+        names, moved = np.arange(k)[:, None], self.X[changed]
+        came = (labels[changed] == names) * self.weights[changed]
+        came -= (before[changed] == names) * self.weights[changed]
+        self._sums += came @ moved
+        self._sizes += came.sum(axis=1)
+        # An outlier that passes through a cluster would leave its rounding behind.
+        return abs(moved).max(initial=0) < 1000 * abs(self._sums).max(axis=1).min() and self._even
 
     @cached_property
     def _total(self) -> float:
@@ -173,12 +167,15 @@ def _median(X: ndarray, weights: ndarray) -> ndarray:
 
 def means(X: ndarray, labels: ndarray, weights: Any = None, exact: bool = True) -> ndarray:
     """The mean of each cluster. To be `exact`, a second pass takes out the first's rounding."""
-    n, weights = len(X), np.ones(len(X)) if weights is None else weights
-    sizes = np.bincount(labels, weights)[:, None]
-    if n * len(sizes) < 20_000:
-        members = np.zeros((len(sizes), n))
-        members[labels, np.arange(n)] = weights
-    else:
-        members = sparse.csc_array((weights, labels, np.arange(n + 1)), (len(sizes), n))
+    weights = np.ones(len(X)) if weights is None else weights
+    members, sizes = _members(labels, weights), np.bincount(labels, weights)[:, None]
     found = members @ X / sizes
     return found + members @ (X - found.take(labels, axis=0)) / sizes if exact else found
+
+
+def _members(labels: ndarray, weights: ndarray) -> Any:
+    """A matrix with a line for each cluster, which holds the weights of its rows."""
+    k, n = labels.max() + 1, len(labels)
+    if k * n > 20_000:
+        return sparse.csc_array((weights, labels, np.arange(n + 1)), (k, n))
+    return (labels == np.arange(k)[:, None]) * weights
