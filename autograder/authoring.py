@@ -11,6 +11,9 @@ from labkit.checking.rules import Choice, Close, Number, Rule
 
 Answer = TypeVar("Answer", bound=Callable[..., Any])
 
+UNGRADED = (0, 0)
+"""The points of an exercise at the end of a chapter."""
+
 declared: list[Any] = []
 """Every declaration, as it is made. The build empties this after each cell of a master."""
 

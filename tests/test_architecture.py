@@ -45,7 +45,7 @@ def parts(package):
     """Each top-level module or subpackage, with the dotted names that its files import."""
     for path in (ROOT / package).rglob("*.py"):
         part = path.relative_to(ROOT / package).parts[0].removesuffix(".py")
-        if part not in ("__init__", "__main__", "labs"):
+        if part not in ("__init__", "__main__", "labs", "practice"):
             yield from ((part, name.split(".")) for name in imported(path))
 
 

@@ -82,7 +82,7 @@ def build_lab(path: Path, secret: str) -> BuiltLab:
                     hidden[task.name] = hidden_record(task, record, f"{secret}/{path.stem}")
     except Refusal as refusal:
         raise Refusal(f"{path.name}: {refusal}") from refusal
-    tasks = [_described(master, task) for task in master.tasks]
+    tasks = [described(master, task) for task in master.tasks]
     layout = source_notebook(master, tasks, hidden)
     release = _release(master, visible, student_notebook(layout), secret)
     return BuiltLab(master, tasks, visible, hidden, layout, release)
@@ -99,7 +99,8 @@ def _release(
     return Release(master.name, visible, course, "", digest, cells, files)
 
 
-def _described(master: Master, declared: Declared) -> Task:
+def described(master: Master, declared: Declared) -> Task:
+    """A task as it is stored, with a quiz's questions added to its statement."""
     name = declared.name
     task = Task(name, declared.title, master.labels[name], master.statements[name].source, {})
     if isinstance(declared, Written):

@@ -34,12 +34,19 @@ def build(
 ) -> None:
     """Rebuild labs from their masters, after checking that every exercise marks rightly.
 
-    In a course this reads masters/. In labkit's own checkout it renews notebooks/labs.
+    In a course this reads masters/. In labkit's own checkout it renews notebooks/labs, and the
+    exercises that end each chapter (name one as chapter3).
     """
     from autograder.build.install import build_checkout, build_course, is_checkout
+    from autograder.build.practice import renew_chapters
 
     if is_checkout(course):
-        built = build_checkout(labs or [])
+        chapters = [name for name in labs or [] if name.startswith("chapter")]
+        others = [name for name in labs or [] if name not in chapters]
+        built = build_checkout(others) if others or not labs else []
+        if chapters or not labs:
+            for practice in renew_chapters(chapters):
+                print(f"Built {practice.name}: {len(practice.tasks)} exercises.")
     else:
         built = build_course(open_course(course), labs or [], discard_marks)
     for lab in built:

@@ -12,6 +12,7 @@ from labkit.checking.display import show_case
 from labkit.checking.finding import find_record, folder_of
 from labkit.checking.history import note_check
 from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, Verdict, examine, judge
+from labkit.checking.practice import is_practice
 from labkit.checking.records import Outcome, Record, unpack
 from labkit.checking.release import UnusableChecks
 from labkit.checking.trials import Trial
@@ -49,13 +50,17 @@ def check(lab: str, exercise: str, answer: Any = None) -> None:
     Raises
     ------
     CheckFailed
-        If the answer is wrong or not attempted. This is how nbgrader learns of it.
+        If the answer is wrong or not attempted. This is how nbgrader learns of it. A chapter's
+        exercises, such as ``check("chapter 3", "one_round")``, only show their verdict.
     """
     notebook = sys._getframe(1).f_globals
     record = _find(lab, exercise, notebook)
     namespace = notebook if answer is None else {exercise: answer}
-    if failure := _try_and_show(lab, record, namespace):
+    failure = _try_and_show(lab, record, namespace)
+    if failure and not is_practice(lab):
         raise failure
+    if failure and not failure.drawn:
+        print(failure)
 
 
 def _try_and_show(lab: str, record: Record, namespace: Mapping[str, Any]) -> CheckFailed | None:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from labkit.checking.practice import is_practice, practice_record
 from labkit.checking.records import Record
 from labkit.checking.release import (
     SELF_STUDY,
@@ -41,6 +42,8 @@ def find_record(lab: str, exercise: str, notebook: Mapping[str, Any]) -> Record:
 
     `notebook` holds the notebook's variables.
     """
+    if is_practice(lab):
+        return practice_record(lab, exercise)
     own = own_release(lab, notebook)
     latest = correction_of(own) or own
     if exercise not in latest.records:

@@ -4,6 +4,7 @@
 asserts that the prose holds `text`, which the claim builds from the computed values.
 """
 
+import ast
 import re
 from pathlib import Path
 
@@ -45,6 +46,7 @@ def prose_of(notebook):
     return " ".join(text.split())
 
 
+@pytest.mark.slow
 @each(READ)
 def test_runs_cleanly_and_its_claims_hold(path, tmp_path):
     notebook = nbformat.read(path, 4)
@@ -74,6 +76,14 @@ def test_is_stored_without_outputs(path):
     nbformat.validate(notebook)
     assert notebook.metadata.kernelspec.name == "python3"
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
+
+
+@each(sorted(NOTEBOOKS.glob("chapters/*.ipynb")))
+def test_chapter_code_keeps_to_what_a_beginner_knows(path):
+    for cell in nbformat.read(path, 4).cells:
+        for node in ast.walk(ast.parse(cell.source if cell.cell_type == "code" else "")):
+            assert not isinstance(node, ast.Starred | ast.BitOr | ast.NamedExpr), cell.source
+            assert not (isinstance(node, ast.keyword) and node.arg in (None, "strict")), cell.source
 
 
 @each(EVERY)
