@@ -29,7 +29,7 @@ def preload() -> Shell:
     shell = Shell.start()
     # A module that defines kernels can only be imported where their cache can be written.
     for module in pkgutil.walk_packages(labkit.__path__, "labkit."):
-        if not module.name.startswith("labkit.book"):  # its libraries may not be installed
+        if not module.name.startswith(("labkit.book", "labkit.site")):  # these need extras
             import_module(module.name)
     with suppress(Exception):  # a method that fails is a matter for the cells that use it
         warm()

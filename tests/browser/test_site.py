@@ -29,7 +29,7 @@ pytestmark = [
     pytest.mark.skipif(not lite.PYODIDE, reason="LABKIT_PYODIDE is not set"),
 ]
 
-PATIENCE = {"timeout": 240_000}
+PATIENCE = {"timeout": 150_000}
 MISTAKE = "def measurements(flowers):\n    return flowers.drop(columns='Species')"
 RIGHT = "def measurements(flowers):\n    return flowers.filter(regex='Sepal|Petal')  # größer"
 
