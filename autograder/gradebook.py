@@ -12,21 +12,12 @@ from sqlalchemy import Table, bindparam, insert, select, update
 from sqlalchemy.orm import selectinload
 
 from autograder import inert
+from autograder.handmarks import CELL, COMMENT, GRADE, NOTEBOOK, SUBMISSION, HandMarks
 from autograder.lab import Lab
 from autograder.results import Result
 from labkit.commandline import Refusal
 
-STUDENT, SUBMISSION, NOTEBOOK, GRADE, COMMENT, CELL = (
-    model.__table__
-    for model in (
-        api.Student,
-        api.SubmittedAssignment,
-        api.SubmittedNotebook,
-        api.Grade,
-        api.Comment,
-        api.BaseCell,
-    )
-)
+STUDENT = api.Student.__table__
 
 
 class Marks:
@@ -48,6 +39,7 @@ class Marks:
             raise Refusal(
                 f"The gradebook's {lab.name} is not the source's. Run `autograder build`."
             )
+        self.by_hand = HandMarks(self.session, lab)
 
     def has(self, student: str) -> bool:
         return bool(self._rows(SUBMISSION, assignment_id=self.assignment_id, student_id=student))
@@ -78,25 +70,18 @@ class Marks:
         unanswered: set[str],
         before: Result | None,
     ) -> None:
-        """Replace the automatic marks, and flag in the result the manual ones now in doubt."""
+        """Replace the automatic marks, and flag those given by hand that are now in doubt."""
         sent = self._row(SUBMISSION, assignment_id=self.assignment_id, student_id=result.student)
         self._change(SUBMISSION, [{"row": sent.id, "timestamp": _utc(result.submitted_at)}])
         notebook = self._row(NOTEBOOK, notebook_id=self.notebook_id, assignment_id=sent.id).id
         grades = self._entries(GRADE, notebook, self.graded)
         comments = self._entries(COMMENT, notebook, self.commented)
-        changes = []
-        for name, grade in grades.items():
-            task, score = self.lab.by_id[name].name, scores[name]
-            mark = grade.manual_score, comments[task].manual_comment
-            if before and (grade.manual_score is not None or grade.extra_credit):
-                changed = before.answers.get(task) != result.answers.get(task)
-                flagged = before.outdated_marks.get(name) == mark
-                if changed or (flagged and grade.needs_manual_grade):
-                    result.outdated_marks[name] = mark
-            unmarked = score is None and grade.manual_score is None
-            needed = unmarked or name in result.outdated_marks
-            changes.append({"row": grade.id, "auto_score": score, "needs_manual_grade": needed})
+        changes = [
+            {"row": grade.id, "auto_score": scores[n], "needs_manual_grade": scores[n] is None}
+            for n, grade in grades.items()
+        ]
         self._change(GRADE, changes)
+        self.by_hand.follow(before or result, result)
         remarks = dict.fromkeys(unanswered, "No response.")
         self._change(
             COMMENT,

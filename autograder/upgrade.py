@@ -3,11 +3,14 @@
 import json
 import re
 import shutil
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from autograder.course import FORMAT, MARKER, Course
 from autograder.lab import Lab, Task, hidden_id, statement_id, visible_id
+from autograder.results import read_results
 from labkit.checking.records import checks_name, pack, read_checks
 from labkit.commandline import Refusal
 from labkit.staging import write_whole
@@ -22,15 +25,53 @@ def open_course(folder: Path) -> Course:
 
 
 def _from_format_1(course: Course) -> None:
-    """Describe each lab as it was built, without running its master. No mark is touched."""
+    """Describe each lab as it was built, without running its master. No mark is changed."""
     outlines = course.root / "outlines"
     files: dict[Path, str | bytes] = {
         course.lab_file(path.stem): _described(course, path).text()
         for path in outlines.glob("[!.]*.json")
     }
-    files[course.root / MARKER] = json.dumps(course.settings | {"format": FORMAT}, indent=1)
     write_whole(files)
+    for lab in course.labs():
+        _remember_marks(course, Lab.read(course, lab))
+    write_whole({course.root / MARKER: json.dumps(course.settings | {"format": FORMAT}, indent=1)})
     shutil.rmtree(outlines, ignore_errors=True)
+
+
+def _remember_marks(course: Course, lab: Lab) -> None:
+    """Note which marks by hand were given for an earlier answer, or out of other points."""
+    from autograder.handmarks import GRADE, HandMarks
+
+    results = {result.student: result for result in read_results(course, lab.name)}
+    with course.gradebook() as gradebook:
+        marks = HandMarks(gradebook.db, lab)
+        comments = marks.comments()
+        flagged = {row.id for row in gradebook.db.execute(GRADE.select()) if row.needs_manual_grade}
+        for mark in marks.read(results):
+            if not mark.given or not (result := results.get(mark.student)):
+                continue
+            basis = mark.given.basis
+            # Format 1 listed the mark and its comment. A change to either one settled the matter.
+            listed = json.loads(result.path(course).read_bytes()).get("outdated_marks", {})
+            if mark.name in listed and mark.id in flagged:
+                comment = comments[mark.student, lab.by_id[mark.name].name]
+                if listed[mark.name] == [mark.given.score, comment.text or None]:
+                    basis = replace(basis, answer="earlier")
+                    marks.put_aside(comment, "earlier")
+            if result.lab_digest not in ("", lab.digest):
+                worth = _points_when_graded(course, lab, mark.student).get(mark.name, basis.worth)
+                if worth != basis.worth:
+                    basis = replace(basis, worth=worth, rubric=None)
+            marks.write(replace(mark, given=replace(mark.given, basis=basis)))
+        gradebook.db.commit()
+
+
+def _points_when_graded(course: Course, lab: Lab, student: str) -> dict[str, float]:
+    with suppress(OSError):
+        notebook = (course.autograded(student, lab.name) / f"{lab.name}.ipynb").read_bytes()
+        cells = [cell["metadata"].get("nbgrader", {}) for cell in json.loads(notebook)["cells"]]
+        return {about["grade_id"]: float(about["points"]) for about in cells if about.get("grade")}
+    return {}
 
 
 def _described(course: Course, outline_file: Path) -> Lab:

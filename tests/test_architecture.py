@@ -21,6 +21,7 @@ LAYERS = {
     "autograder": """
         authoring course names inert mathml
         lab results markup
+        handmarks
         gradebook build sandbox intake
         upgrade deadlines release grade
         marking demo

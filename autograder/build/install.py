@@ -16,7 +16,9 @@ from autograder.build.lab import BuiltLab, build_lab
 from autograder.build.master import SHIPPED, masters_in
 from autograder.build.notebooks import gradebook_notebook, student_notebook
 from autograder.course import FORMAT, MARKER, Course
+from autograder.handmarks import HandMarks
 from autograder.lab import Lab
+from autograder.results import read_results
 from labkit.checking.finding import installed_release
 from labkit.checking.records import checks_name
 from labkit.checking.release import SELF_STUDY
@@ -72,7 +74,13 @@ def build_course(course: Course, labs: list[str], discard_marks: bool) -> list[B
         files[course.lab_file(name)] = lab.description().text()
     with course.lock(), course.gradebook() as gradebook, staged(files):
         for lab in built:
-            register(gradebook, lab.master.name, lab.source, discard_marks)
+            name = lab.master.name
+            results = {result.student: result for result in read_results(course, name)}
+            before = _built_before(course, name) or Lab(name, name, [], {}, {})
+            HandMarks(gradebook.db, before).review(results)
+            register(gradebook, name, lab.source, discard_marks)
+            gradebook.db.flush()
+            HandMarks(gradebook.db, lab.description()).review(results)
         gradebook.db.commit()
     for name in (lab.master.name for lab in built):
         for folder in course.source(name), course.release(name):

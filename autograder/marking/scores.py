@@ -13,6 +13,7 @@ from autograder.course import Course
 from autograder.deadlines.lateness import Lateness, assess, points_off
 from autograder.deadlines.terms import Deadlines, Policy
 from autograder.gradebook import enrolled, from_gradebook, submissions
+from autograder.handmarks import HandMarks, Mark
 from autograder.intake.downloads import TIMESTAMP
 from autograder.lab import Lab
 from autograder.results import Result, read_results
@@ -35,8 +36,9 @@ class Standing:
     penalty: float | None = None  # the points taken off for lateness
     score: float | None = None  # the final score; known exactly when the status is "graded"
     lateness: Lateness = field(default_factory=Lateness)
-    # By gradebook name. None where there is no mark, or one given to an earlier answer.
+    # By gradebook name. None where there is no mark, or one that is in doubt.
     points: dict[str, float | None] = field(default_factory=dict)
+    marks: dict[str, Mark] = field(default_factory=dict)  # what lies behind `points`
     note: str = ""  # for the instructor: why there is no final score
 
     @property
@@ -60,7 +62,8 @@ def standings(
     roster = roster or {}
     results = {result.student: result for result in read_results(course, lab)}
     collected = {path.parent.name for path in course.root.glob(f"submitted/*/{lab}/")}
-    deadlines, stale = Deadlines.read(course), _graded_before_rebuild(course, lab, results)
+    deadlines, described = Deadlines.read(course), Lab.read(course, lab)
+    stale = _graded_before_rebuild(described, results)
     with course.gradebook() as gradebook:
         names = enrolled(gradebook)
         cells = {cell.id: cell for cell in _graded_cells(gradebook.find_assignment(lab))}
@@ -68,6 +71,9 @@ def standings(
         for cell in cells.values():
             worth[_is_test(cell)] += cell.max_score
         sent = submissions(gradebook, lab)
+        marks: dict[str, list[Mark]] = defaultdict(list)
+        for mark in HandMarks(gradebook.db, described).read(results):
+            marks[mark.student].append(mark)
         found = {}
         for student in sorted({*roster, *results, *collected, *sent}):
             result = results.get(student)
@@ -80,6 +86,7 @@ def standings(
                 note = f"the lab has changed since it was graded: run `autograder grade {lab}`"
                 standing = replace(standing, status=NEEDS_MARKING, note=note)
             elif current and student in sent:
+                standing = replace(standing, marks={mark.name: mark for mark in marks[student]})
                 standing = _scored(standing, cells, sent[student], result, deadlines)
             elif student in collected or result:
                 standing = replace(standing, status=NEEDS_MARKING, note="not graded yet")
@@ -87,11 +94,9 @@ def standings(
     return found
 
 
-def _graded_before_rebuild(course: Course, lab: str, results: Mapping[str, Result]) -> set[str]:
+def _graded_before_rebuild(lab: Lab, results: Mapping[str, Result]) -> set[str]:
     """Their marks may be for other exercises, or out of other points."""
-    digests = {student: row.lab_digest for student, row in results.items() if row.lab_digest}
-    current = Lab.read(course, lab).digest if digests else ""
-    return {student for student, digest in digests.items() if digest != current}
+    return {student for student, row in results.items() if row.lab_digest not in ("", lab.digest)}
 
 
 def _resubmitted(course: Course, student: str, lab: str, result: Result | None) -> bool:
@@ -125,15 +130,12 @@ def _scored(
     result: Result | None,
     deadlines: Deadlines,
 ) -> Standing:
-    grades = {grade.cell_id: grade for book in submission.notebooks for grade in book.grades}
-    lateness = assess(deadlines, submission, result)
-    if not result and all(_mark(grade) is None for grade in grades.values()):
+    marks, lateness = standing.marks, assess(deadlines, submission, result)
+    if not result and all(mark.auto is None and not mark.given for mark in marks.values()):
         note = "nbgrader could not grade it; `autograder grade` mends it or says why"
         return replace(standing, status=UNREADABLE, lateness=lateness, note=note)
-    points = {
-        cell.name: _current_mark(grades[key], cell.name, result) if key in grades else None
-        for key, cell in cells.items()
-    }
+    names = [cell.name for cell in cells.values()]
+    points = {name: marks[name].points if name in marks else None for name in names}
     auto = _total([points[cell.name] for cell in cells.values() if _is_test(cell)])
     manual = _total([points[cell.name] for cell in cells.values() if not _is_test(cell)])
     penalty = points_off(lateness, standing.max_score)
@@ -142,28 +144,23 @@ def _scored(
     standing = replace(standing, auto_score=auto, manual_score=manual, points=points)
     standing = replace(standing, lateness=lateness, penalty=penalty)
     if auto is None or manual is None or penalty is None:
-        waiting = ", ".join(name for name, mark in points.items() if mark is None)
-        held = {why: None for n, why in result.held.items() if points[n] is None} if result else {}
-        note = "; ".join(filter(None, [waiting and f"to mark: {waiting}", *held, lateness.remedy]))
+        note = "; ".join(filter(None, [*_waiting_for(standing, result), lateness.remedy]))
         return replace(standing, status=NEEDS_MARKING, note=note)
     penalty = min(penalty, max(auto + manual, 0.0))
     score = round(max(auto + manual - penalty, 0.0), 6)
     return replace(standing, status=GRADED, penalty=penalty, score=score)
 
 
-def _mark(grade: api.Grade) -> float | None:
-    return None if grade.manual_score is None and grade.auto_score is None else grade.score
-
-
-def _current_mark(grade: api.Grade, name: str, result: Result | None) -> float | None:
-    """The mark, unless it was given to an answer that has since been replaced."""
-    if result is None:  # nbgrader alone asks for every manual mark to be confirmed after a regrade
-        return None if grade.needs_manual_grade else _mark(grade)
-    if name in result.outdated_marks and grade.needs_manual_grade:  # Resolve clears the latter
-        comment = next((c.manual_comment for c in grade.notebook.comments if c.name == name), None)
-        if tuple(result.outdated_marks[name]) == (grade.manual_score, comment):
-            return None
-    return _mark(grade)
+def _waiting_for(standing: Standing, result: Result | None) -> list[str]:
+    """What a marker has still to do, and why."""
+    waiting = [name for name, points in standing.points.items() if points is None]
+    reasons = [f"to mark: {', '.join(waiting)}"] if waiting else []
+    for name in waiting:
+        if name in standing.marks and (doubt := standing.marks[name].doubt):
+            reasons.append(f"{name}: {doubt}")
+        elif result and name in result.held:
+            reasons.append(result.held[name])
+    return list(dict.fromkeys(reasons))
 
 
 def _total(marks: list[float | None]) -> float | None:

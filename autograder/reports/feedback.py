@@ -9,6 +9,7 @@ from nbgrader import api
 from autograder.course import Course
 from autograder.deadlines.terms import Deadlines
 from autograder.deadlines.times import show_time
+from autograder.handmarks import ANSWER_CHANGED
 from autograder.lab import Lab, Task
 from autograder.marking.scores import UNREADABLE, Standing, standings
 from autograder.marking.work import ELSEWHERE, Attempt, ShownCell, read_work
@@ -91,10 +92,7 @@ class _Pages:
         for item in self.lab.tasks:
             marks = [standing.points.get(name) for name in item.points]
             earned = None if None in marks else sum(filter(None, marks))
-            flagged = result is not None and not result.outdated_marks.keys().isdisjoint(
-                item.points
-            )
-            outdated = flagged and earned is None
+            doubts = [standing.marks[name].doubt for name in item.points if name in standing.marks]
             yield Section(
                 item.label,
                 item.title,
@@ -103,8 +101,8 @@ class _Pages:
                 sum(item.points.values()),
                 _checks(item, marks, Attempt.at(item.name, result)),
                 work.get(item.name, []),
-                "" if outdated else self.comments[standing.student].get(item.name, ""),
-                outdated,
+                "" if any(doubts) else self.comments[standing.student].get(item.name, ""),
+                ANSWER_CHANGED in doubts,
             )
 
 

@@ -157,8 +157,9 @@ def _reasons(row: Standing, result: Result | None) -> Iterator[str]:
         yield f"The work was {row.lateness.describe()}."
     if result:
         yield from result.incidents
-        if changed := [name for name in result.outdated_marks if row.points.get(name) is None]:
-            yield f"The answer has changed since it was marked: {', '.join(changed)}."
+    for name, mark in row.marks.items():
+        if mark.doubt:
+            yield f"The mark for `{name}` is held. {mark.doubt}"
 
 
 def write_report(course: Course, labs: list[str], out: Path | None = None) -> Path:

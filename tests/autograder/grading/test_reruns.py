@@ -13,6 +13,7 @@ from autograder.build.install import build_course
 from autograder.course import Course
 from autograder.grade.pipeline import grade_class
 from autograder.grade.saving import versions_folder
+from autograder.marking.scores import standings
 from autograder.results import read_result
 from autograder.sandbox import landlock
 from autograder.sandbox.limits import Limits
@@ -82,8 +83,7 @@ def test_resubmissions_and_a_correction(marked, solved, tmp_path):
     sent = {"ann": second, "bob": solved.bytes()[:999]}
     summary = grade_class(marked, "iris", blackboard(tmp_path / "second.zip", 3, sent))
     assert lost(marked, "ann") == {"purity-visible", "purity-hidden"}
-    assert read_result(marked, "iris", "ann").outdated_marks == {"always_scale": (2, "Good.")}
-    assert "changed since it was marked by hand: always_scale" in summary.text()
+    assert "always_scale: The answer has changed" in standings(marked, "iris")["ann"].note
     assert summary.unreadable == ["bob"] and set(grades(marked, "bob").values()) == {None}
     assert "cut short" in autograded(marked, "bob").cells[0].source
     assert [path.name for path in marked.submitted("ann", "iris").glob("*.ipynb")] == ["day3.ipynb"]

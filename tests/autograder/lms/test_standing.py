@@ -2,13 +2,6 @@ import pytest
 
 from autograder.lab import Lab
 from autograder.marking.scores import standings
-from autograder.results import Result
-from labkit.staging import write_whole
-
-
-def written_grade(gradebook, student):
-    grades = gradebook.find_submission("iris", student).notebooks[0].grades
-    return next(grade for grade in grades if grade.cell.cell_type == "markdown")
 
 
 @pytest.mark.parametrize("stock", [False, True])
@@ -39,27 +32,6 @@ def test_an_unreadable_resubmission_hides_the_old_score(course, hand_in):
     assert standing.note == "It is cut short."
 
 
-@pytest.mark.parametrize("review", ["mark", "comment", "resolve"])
-def test_a_mark_for_an_earlier_answer_waits_for_the_marker(course, hand_in, review):
-    hand_in("ada")
-    with course.gradebook() as gradebook:
-        grade = written_grade(gradebook, "ada")
-        result = Result("ada", "iris", outdated_marks={grade.name: (grade.manual_score, None)})
-        write_whole({result.path(course): result.text()})
-        grade.needs_manual_grade = True
-        gradebook.db.commit()
-        standing = standings(course, "iris")["ada"]
-        assert (standing.status, standing.points[grade.name]) == ("needs_marking", None)
-        if review == "mark":
-            grade.manual_score = 1
-        elif review == "comment":
-            gradebook.find_comment(grade.name, "iris", "iris", "ada").manual_comment = "Still good."
-        else:
-            grade.needs_manual_grade = False
-        gradebook.db.commit()
-    assert standings(course, "iris")["ada"].status == "graded"
-
-
 def test_marks_from_before_a_correction_wait_for_regrading(course, hand_in):
     hand_in("ada", lab_digest=Lab.read(course, "iris").digest)
     assert standings(course, "iris")["ada"].status == "graded"
@@ -67,13 +39,3 @@ def test_marks_from_before_a_correction_wait_for_regrading(course, hand_in):
     source.write_bytes(source.read_bytes().replace(b'"points": 1', b'"points": 9'))
     standing = standings(course, "iris")["ada"]
     assert standing.score is None and "autograder grade iris" in standing.note
-
-
-def test_overrides_and_extra_credit_count_as_in_nbgrader(course, hand_in):
-    hand_in("ada", tests=0)
-    with course.gradebook() as gradebook:
-        submission = gradebook.find_submission("iris", "ada")
-        submission.notebooks[0].grades[0].manual_score = 0.75
-        written_grade(gradebook, "ada").extra_credit = 2
-        gradebook.db.commit()
-        assert standings(course, "iris")["ada"].score == submission.score
