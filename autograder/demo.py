@@ -21,8 +21,8 @@ from autograder.course import MARKER, Course
 from autograder.grade.pipeline import grade_class
 from autograder.grade.summary import Summary
 from autograder.names import first_line, names_in
+from autograder.sandbox.confinement import CannotConfine
 from autograder.sandbox.limits import Limits
-from autograder.sandbox.sandbox import CannotConfine, require_support
 from autograder.upgrade import open_course
 from labkit.commandline import Refusal
 from labkit.staging import write_whole
@@ -120,7 +120,6 @@ _FORGET_RETURN, _RENAMES_FILE, _SENDS_HALF = {3, 9, 14}, 5, 12
 
 def demo_course(folder: Path) -> Course:
     """Make the demo's course, or open it again. Its pages say that the class is synthetic."""
-    require_support(confined=False)
     if (folder / MARKER).is_file() and open_course(folder).settings.get("synthetic"):
         return open_course(folder)
     if folder.is_file() or any(folder.glob("[!.]*")):

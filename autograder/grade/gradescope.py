@@ -3,6 +3,8 @@ results.json."""
 
 import json
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
@@ -11,12 +13,13 @@ from autograder.course import read_folder
 from autograder.grade.pipeline import grade_file
 from autograder.lab import Lab, Task, hidden_id, visible_id
 from autograder.results import Result
-from autograder.sandbox.guest import GUEST, become_guest
+from autograder.sandbox import linux
+from autograder.sandbox.confinement import CannotConfine
 from autograder.sandbox.limits import Limits
-from autograder.sandbox.sandbox import CannotConfine
 from labkit.checking.feedback import HEADINGS
 from labkit.checking.judge import PASSED
 
+GUEST = "nobody"
 _UNFINISHED = "The autograder did not finish. Please tell your instructor."
 
 
@@ -40,7 +43,7 @@ def _grade(root: Path, lab: Lab, seconds: float) -> Result:
     """What is printed here reaches instructors only."""
     submitted, source = root / "submission", root / "source" / "lab"
     try:
-        result = grade_file(submitted, lab, Limits(seconds), [source]).result
+        result = grade_file(submitted, lab, Limits(seconds), [source, source / "lab.json"]).result
         print("The student's code was confined.")
         return result
     except CannotConfine:
@@ -53,6 +56,39 @@ def _grade(root: Path, lab: Lab, seconds: float) -> Result:
     )
     (submitted,) = become_guest(root, root / "source" / "runtime", [submitted])
     return grade_file(submitted, lab, Limits(seconds, confined=False)).result
+
+
+def become_guest(root: Path, runtime: Path, needed: list[Path]) -> list[Path]:
+    """Close all in `root` but `runtime`, and give up being root for good.
+
+    This is for a container that cannot confine: file permissions then keep code from the lab.
+
+    Returns
+    -------
+    list of Path
+        Copies of the `needed` folders. They are relative to a working folder inside a closed one,
+        so this process can read them, and a process that starts elsewhere cannot.
+    """
+    import pwd  # Windows has none, and can still import this module
+
+    os.chdir(tempfile.mkdtemp())
+    inside = Path("inside")
+    os.umask(0o022)
+    for folder in needed:
+        shutil.copytree(folder, inside / folder.name, symlinks=True)
+    for path in {*root.iterdir(), *runtime.parent.iterdir()} - {runtime.parent, runtime}:
+        path.chmod(path.stat().st_mode & 0o700)
+    home, guest = runtime / "guest", pwd.getpwnam(GUEST)
+    home.mkdir(exist_ok=True)
+    for path in [home, *home.rglob("*"), inside, *inside.rglob("*")]:
+        os.lchown(path, guest.pw_uid, guest.pw_gid)
+    os.chdir(inside)
+    os.environ["HOME"] = str(home)
+    os.setgroups([])
+    os.setgid(guest.pw_gid)
+    os.setuid(guest.pw_uid)
+    linux.hide_memory()
+    return [Path(folder.name) for folder in needed]
 
 
 _AS_TEXT = dict.fromkeys(["output_format", "test_output_format", "test_name_format"], "text")

@@ -18,8 +18,8 @@ from autograder.intake.reading import recognise
 from autograder.intake.rebuilding import Rebuilt, rebuild
 from autograder.lab import ANSWER, TEST, WRITTEN, Lab
 from autograder.results import Result
-from autograder.sandbox.runner import Code, Run, Step, Test, run_steps
-from autograder.sandbox.sandbox import ForkServer
+from autograder.sandbox.runners import Runner
+from autograder.sandbox.steps import Code, Run, Step, Test, run_steps
 from labkit.commandline import Refusal
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -45,7 +45,7 @@ class Job:
 class Grader:
     """Runs notebooks on every core. Call `start` and `finish` from one thread, within `with`."""
 
-    def __init__(self, server: ForkServer, lab: Lab) -> None:
+    def __init__(self, server: Runner, lab: Lab) -> None:
         self.server, self.lab = server, lab
         self._pool = ThreadPoolExecutor(CORES + 1)  # one is often starting or ending
         self._judge = Judge(lab.records)

@@ -15,7 +15,7 @@ from autograder.intake.files import Room, Unreadable, file_entry, folder_entries
 from autograder.lab import Lab
 from autograder.results import Result, read_result, read_results
 from autograder.sandbox.limits import Limits
-from autograder.sandbox.sandbox import ForkServer
+from autograder.sandbox.runners import start_runner
 from labkit.commandline import Refusal
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def grade_class(
     source = submissions or submitted_folder(course)
     with (
         course.lock(),
-        ForkServer(limits, [course.root, source]) as server,
+        start_runner(limits, [course.root, course.secret, source]) as server,
         collect(source, course, name) as (arrived, strays),
         course.gradebook() as gradebook,  # nbgrader loads while the server does
         Grader(server, lab) as grader,
@@ -96,7 +96,7 @@ def grade_file(
     except Unreadable as why:
         files, result.unreadable = {}, str(why)
     with (
-        ForkServer(limits or Limits(), [submitted, *private]) as server,
+        start_runner(limits or Limits(), [submitted, *private]) as server,
         Grader(server, lab) as grader,
     ):
         return grader.finish(grader.start(result, files))

@@ -14,10 +14,10 @@ export PATH="$runtime/installer/bin:$PATH" UV_PYTHON_INSTALL_DIR="$runtime/pytho
 uv venv --python "$(cat python-version)" "$runtime/venv"
 uv pip install --python "$runtime/venv" --compile-bytecode --requirement requirements.txt
 
-# Compile labkit and list the fonts now, not for each submission: once for root, and once for the
-# guest. This also fails the build if notebooks could not be run.
-export PYTHONPATH="$runtime" TQDM_DISABLE=1
-rehearse=("$runtime/venv/bin/python" -c "from autograder.sandbox.preload import preload; preload()")
+# List the fonts now, not for each submission: once for root, and once for the guest. This also
+# fails the build if notebooks could not be run.
+export PYTHONPATH="$runtime"
+rehearse=("$runtime/venv/bin/python" -c "from autograder.sandbox.forkserver import rehearse; rehearse()")
 "${rehearse[@]}"
 mkdir -p "$runtime/guest"
-HOME="$runtime/guest" NUMBA_CACHE_DIR="$runtime/guest/numba" "${rehearse[@]}"
+HOME="$runtime/guest" "${rehearse[@]}"

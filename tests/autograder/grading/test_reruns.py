@@ -15,7 +15,7 @@ from autograder.grade.pipeline import grade_class
 from autograder.grade.saving import versions_folder
 from autograder.marking.scores import standings
 from autograder.results import read_result
-from autograder.sandbox import landlock
+from autograder.sandbox import linux
 from autograder.sandbox.limits import Limits
 from labkit.commandline import Refusal
 from tests.autograder.grading.notebooks import autograded, grades, lost, write_class, zipped
@@ -116,7 +116,7 @@ def test_a_full_disk_leaves_the_course_as_it_was(marked, tmp_path):
 
 
 def test_without_confinement_nothing_is_run(course, tmp_path, monkeypatch):
-    monkeypatch.setattr(landlock, "version", lambda: 0)
+    monkeypatch.setattr(linux, "landlock_version", lambda: 0)
     folder = write_class(tmp_path / "class", {"ann": b""})
     with pytest.raises(Refusal, match="--unconfined"):
         grade_class(course, "iris", folder)

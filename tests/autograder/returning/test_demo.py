@@ -6,14 +6,14 @@ from typer.testing import CliRunner
 
 from autograder.cli import app
 from autograder.demo import demo_course
-from autograder.sandbox import landlock
+from autograder.sandbox import linux
 from labkit.commandline import Refusal
 
 
 def test_the_demo_grades_a_labelled_class_even_where_nothing_confines(tmp_path, monkeypatch):
     opened = []
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(landlock, "version", lambda: 0)
+    monkeypatch.setattr(linux, "landlock_version", lambda: 0)
     monkeypatch.setattr(webbrowser, "open", opened.append)
     printed = CliRunner().invoke(app, ["demo"], catch_exceptions=False).output
     report = tmp_path.resolve() / "labkit-demo" / "reports" / "iris.html"

@@ -25,7 +25,7 @@ def measurements(flowers):
 GUEST = """
 import subprocess, sys
 from pathlib import Path
-from autograder.sandbox.guest import become_guest
+from autograder.grade.gradescope import become_guest
 
 root = Path(sys.argv[1])
 (lab,) = become_guest(root, root / "source/runtime", [root / "source/lab"])

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from autograder.sandbox import limits
-from autograder.sandbox.meter import OutOfTime, Stopped
-from autograder.sandbox.sandbox import CRASHED, ForkServer, Sandbox
+from autograder.sandbox.limits import OutOfTime, Overdue, Stopped
+from autograder.sandbox.runners import CRASHED, Runner, Sandbox
 from labkit.checking.records import Question
 
 _SHORT_REPLY = 1000  # bytes; these are kept even when a notebook has shown all that it may
+_COPY = {"do": "copy"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,11 @@ class Run:
     replies: dict[Step, dict[str, Any]] = field(default_factory=dict)
     stopped: dict[Step, str] = field(default_factory=dict)  # why
     abandoned: str = ""  # why the notebook as a whole could not be finished
+    overdue: bool = False  # a step was stopped by the clock alone, which may not be its fault
+
+    def stop(self, step: Step, why: Stopped) -> None:
+        self.stopped[step] = str(why)
+        self.overdue |= isinstance(why, Overdue)
 
     def in_place_of(self, step: Step | None) -> Step | None:
         """The step itself or, if that was stopped, what is left to run instead."""
@@ -48,18 +54,27 @@ class Run:
 
 
 def run_steps(
-    server: ForkServer, steps: Sequence[Step], files: Mapping[str, bytes], seconds: float
+    runner: Runner, steps: Sequence[Step], files: Mapping[str, bytes], seconds: float
 ) -> Run:
-    """Run the steps in a folder that holds `files`, giving each of them `seconds`."""
-    run, clock, careful = Run(), _Clock(steps, seconds), False
+    """Run the steps in a folder that holds `files`, giving each of them `seconds`.
+
+    All that the student will see comes first. Only then does any process get hidden inputs.
+    """
+    # Being careful from the start costs less than one fresh process more.
+    run, clock, careful = Run(), _Clock(steps, seconds), not runner.can_copy
     while True:
         left = [step for step in map(run.in_place_of, steps) if step]
-        hidden = [step for step in left if isinstance(step, Test) and step.hidden]
-        with server.sandbox(files, len(hidden)) as sandbox:
-            if _run_in_sight(sandbox, left, run, clock, careful):
-                _run_hidden(sandbox, hidden, run, clock)
-                return run
+        hidden = [step for step in left if _is_hidden(step)]
+        first = left if runner.can_copy else [step for step in left if step not in hidden]
+        with runner.sandbox(files, len(hidden)) as sandbox:
+            finished = _run_in_sight(sandbox, first, run, clock, careful)
+            if finished and runner.can_copy:
+                _ask_copies(sandbox, hidden, run, clock)
             clock.spent += sandbox.meter.total
+        if finished:
+            if not runner.can_copy:
+                _replay_with_hidden(runner, left, files, run, clock)
+            return run
         careful = True
         if len(run.stopped) > limits.STOPS:
             run.abandoned = f"More than {limits.STOPS} of its cells had to be stopped."
@@ -97,16 +112,21 @@ class _Clock:
         return self.exercises.intersection(re.findall(r"\w+", step.source))
 
 
-def _request(step: Step) -> dict[str, Any]:
-    if isinstance(step, Code):
-        return {"code": step.source, "shown": step.shown, "goes_on": step.goes_on}
-    return {} if step.hidden else {"question": vars(step.question)}
+def _is_hidden(step: Step) -> bool:
+    return isinstance(step, Test) and step.hidden
+
+
+def _request(step: Step, shown: bool = True) -> dict[str, Any]:
+    if isinstance(step, Test):
+        return {"do": "ask", "question": vars(step.question), "hidden": step.hidden}
+    shown = shown and step.shown
+    return {"do": "run", "code": step.source, "shown": shown, "goes_on": step.goes_on}
 
 
 def _run_in_sight(
     sandbox: Sandbox, steps: list[Step], run: Run, clock: _Clock, careful: bool
 ) -> bool:
-    """Run all but the hidden cases. Return whether every step finished.
+    """Run the steps, leaving a copy at each hidden test's place. Return whether all finished.
 
     At first the steps go in one batch, which is quicker. But a step may then fail for what an
     earlier one left behind, so blame waits for a `careful` run, which looks after each step.
@@ -115,14 +135,15 @@ def _run_in_sight(
     room = limits.NOTEBOOK_OUTPUT
     for position, step in enumerate(steps):
         if careful or position == 0:
-            sandbox.main.send([_request(each) for each in ([step] if careful else steps)])
+            batch = [step] if careful else steps
+            sandbox.main.send([_COPY if _is_hidden(each) else _request(each) for each in batch])
         try:
             reply = _reply_to(step, sandbox, clock)
             if careful or step is steps[-1]:
                 sandbox.meter.check_holdings()
         except Stopped as stop:
             if careful or isinstance(stop, OutOfTime):
-                run.stopped[step] = str(stop)
+                run.stop(step, stop)
             if isinstance(stop, OutOfTime):
                 clock.ran_out(step)
             return False
@@ -140,20 +161,50 @@ def _run_in_sight(
 
 def _reply_to(step: Step, sandbox: Sandbox, clock: _Clock) -> dict[str, Any]:
     reply = sandbox.main.reply(clock.allowance(step))
-    if isinstance(step, Test) and step.hidden:
+    if _is_hidden(step):
         if not isinstance(reply.get("pid"), int):
             raise Stopped(CRASHED)
         sandbox.meter.copies.add(reply["pid"])
     return reply
 
 
-def _run_hidden(sandbox: Sandbox, tests: list[Test], run: Run, clock: _Clock) -> None:
-    """Question the waiting copies. From here on, nothing but outcomes is taken from the sandbox."""
+def _ask_copies(sandbox: Sandbox, tests: list[Step], run: Run, clock: _Clock) -> None:
+    """Give each waiting copy its hidden test. Nothing but outcomes is taken from them."""
     waiting = [run.replies.pop(test)["pid"] for test in tests]
     for position, (test, copy) in enumerate(zip(tests, sandbox.copies, strict=True)):
         sandbox.end_all_but(set(waiting[position:]))
-        copy.send(vars(test.question))
+        copy.send([_request(test)])
         try:
             run.replies[test] = copy.reply(clock.allowance(test))
         except Stopped as stop:
-            run.stopped[test] = str(stop)
+            run.stop(test, stop)
+
+
+def _replay_with_hidden(
+    runner: Runner, steps: list[Step], files: Mapping[str, bytes], run: Run, clock: _Clock
+) -> None:
+    """Where no copy can wait: run the notebook again in a new worker, with the hidden tests.
+
+    Nothing but their outcomes is taken from it. Each new start has one step fewer to run.
+    """
+    steps = list(steps)
+    while hidden := [step for step in steps if _is_hidden(step)]:
+        asked = False
+        with runner.sandbox(files) as sandbox:
+            for step in steps[: steps.index(hidden[-1]) + 1]:
+                sandbox.main.send([_request(step, shown=False)])
+                try:
+                    # A step that has finished once should not now miss the limit by a hair.
+                    seconds = clock.allowance(step) if step in hidden else 2 * clock.seconds
+                    reply = sandbox.main.reply(seconds)
+                except Stopped as stop:
+                    hangs = step in hidden and isinstance(stop, OutOfTime)
+                    if hangs or not asked:  # or else an earlier hidden test may be to blame
+                        steps.remove(step)
+                        run.overdue |= isinstance(stop, Overdue)
+                        if step in hidden:
+                            run.stop(step, stop)
+                    break
+                if step in hidden:
+                    run.replies[step], asked = reply, True
+                    steps.remove(step)
