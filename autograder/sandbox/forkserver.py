@@ -107,6 +107,7 @@ def _become_worker(
         try:
             os.setpgid(0, 0)
             linux.end_with_parent()
+            close_standard_streams()
             confinement.limit_resources(setup.allowed.memory_mb)
             if setup.allowed.confined:
                 listener = linux.confine([*setup.rules, (str(folder), "write")], supervised=True)
@@ -119,7 +120,6 @@ def _become_worker(
             socket.send_fds(supervisor, [b"ready"], [listener])
             os.close(listener)
         supervisor.close()
-        close_standard_streams()
         Worker(setup.shell, channels[0], channels[1:]).serve(folder)
     finally:
         os._exit(0)

@@ -1,4 +1,4 @@
-"""One class with every kind of damage, graded once by the real grader."""
+"""One class with every kind of damage, graded for real by each of the two runners."""
 
 import codecs
 import json
@@ -28,7 +28,11 @@ from tests.autograder.grading.notebooks import (
     zipped,
 )
 
-pytestmark = pytest.mark.xdist_group("damaged")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="it forks")]
+RUNNERS = [
+    pytest.param(name, marks=pytest.mark.xdist_group(f"damaged-{name}"))
+    for name in ("forked", "portable")
+]
 
 PURITY = {"purity-visible", "purity-hidden"}
 RIGHT = "table.max(axis=1).sum() / table.to_numpy().sum()"
@@ -59,12 +63,7 @@ def old_schema(cell):
     cell["metadata"].get("nbgrader", {}).update(schema_version=1, points="many")
 
 
-SLOW_TO_COMPILE = """
-import time, numba.core.event
-kernel = numba.njit(labkit.load)
-with numba.core.event.trigger_event("numba:compile", {"dispatcher": kernel}):
-    time.sleep(2.5)
-"""
+ONE_THREAD = "import threadpoolctl\n    threadpoolctl.threadpool_limits(1)"
 FULL_MARKS = {
     "undamaged": lambda nb: nb,
     "copied": lambda nb: nb.set("purity", WRONG).add("purity", nb["purity"], nb["purity-visible"]),
@@ -96,7 +95,7 @@ FULL_MARKS = {
         "name = input('Who? ')",
         "import time\ntime.sleep(1000)",
     ),
-    "compiling": lambda nb: nb.set("purity", SLOW_TO_COMPILE + purity()),
+    "one-thread": lambda nb: nb.set("purity", purity(ONE_THREAD)),
     "flood": lambda nb: nb.add(None, "for _ in range(40_000):\n    print('x' * 1000)"),
 }
 ONE_EXERCISE_LOST = {
@@ -213,8 +212,8 @@ def hostile(solved, blank, tries, folder):
     }
 
 
-@pytest.fixture(scope="module")
-def batch(pristine_course, tmp_path_factory):
+@pytest.fixture(scope="module", params=RUNNERS)
+def batch(request, pristine_course, tmp_path_factory):
     folder = tmp_path_factory.mktemp("damaged")
     package = folder / "path" / "package"  # on Python's path, so students' code may read it
     course = Course.open(shutil.copytree(pristine_course.root, package / "my coursé"))
@@ -229,6 +228,7 @@ def batch(pristine_course, tmp_path_factory):
     ):
         udp.bind(("127.0.0.1", 0))
         unix.bind(str(tmp_path_factory.mktemp("s") / "s"))
+        patch.setenv("AUTOGRADER_RUNNER", request.param)
         patch.setenv("COURSE_TOKEN", "private")
         patch.setenv("PYTHONPATH", str(package.parent), prepend=":")
         ports = tcp.getsockname()[1], udp.getsockname()[1], unix.getsockname()
@@ -241,6 +241,7 @@ def batch(pristine_course, tmp_path_factory):
         write_class(folder / "class", students)
         summary = grade_class(course, "iris", folder / "class", Limits(1.5, 300))
     return SimpleNamespace(
+        runner=request.param,
         course=course,
         folder=folder,
         summary=summary,
@@ -307,7 +308,6 @@ def test_what_is_unreadable_has_a_reason_and_no_score(batch, student):
         ("crashes", "ran for more than 1.5 s"),
         ("crashes", "crashed Python"),
         ("crashes", "input()"),
-        ("forks", "too many processes"),
         ("forks", "too much to disk"),
     ],
 )
@@ -371,7 +371,12 @@ def test_installing_changes_nothing(batch):
 
 def test_the_cell_that_leaves_a_mess_is_the_one_blamed(batch):
     stopped = [note.partition("“")[2][:12] for note in batch.result("forks").incidents]
-    assert stopped == ["import os, t", "for n in ran", "import time,"]
+    if batch.runner == "forked":
+        assert stopped == ["import os, t", "for n in ran", "import time,"]
+        assert "too many processes" in batch.summary.text()
+    else:  # where no process can be started at all
+        assert stopped == ["for n in ran"]
+        assert batch.shown("forks").count("PermissionError") >= 3
 
 
 def test_no_process_is_left(batch):
