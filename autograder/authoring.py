@@ -49,6 +49,7 @@ class Exercise:
     starts: int = 0  # K-means must be given at least so many
     keeps_arguments: bool = False  # an answer that changes its arguments is wrong
     checklist: str = ""  # what to look at, said when no cause of a wrong result can be named
+    why: str = ""  # why the solution is right, for someone studying alone
 
     def __post_init__(self) -> None:
         self.name = self.solution.__name__
@@ -108,6 +109,7 @@ class Quiz:
     title: str
     points: tuple[float, float]
     hints: Sequence[str]
+    why: str = ""  # why the solution is right, for someone studying alone
 
     def __post_init__(self) -> None:
         self.parts: list[QuizPart] = []
@@ -154,6 +156,7 @@ class Written:
     title: str
     rubric: Sequence[tuple[float, str]]
     model_answer: str
+    why: str = ""  # why the solution is right, for someone studying alone
 
     def __post_init__(self) -> None:
         self.model_answer = inspect.cleandoc(self.model_answer)

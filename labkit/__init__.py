@@ -21,6 +21,8 @@ _HOMES = {
     "measures.profiles": ["profile"],
     "checking.finding": ["load_checks"],
     "student.progress": ["progress"],
+    "student.solutions": ["solution"],
+    "student.workspace": ["update"],
     "checking.feedback": ["check", "hint"],
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names}

@@ -8,6 +8,9 @@ PACKAGE = Path(__file__).parent
 _HOME = PACKAGE if (PACKAGE / "data").is_dir() else PACKAGE.parent
 DATA = _HOME / "data"
 NOTEBOOKS = _HOME / "notebooks"
+# A site built with --solutions has the first, the whole project the second, and a bundle neither.
+_IN_A_SITE, _WITH_THE_MASTERS = NOTEBOOKS, PACKAGE.parent / "autograder" / "labs"
+SOLUTIONS = (_IN_A_SITE if (_IN_A_SITE / "solutions").is_dir() else _WITH_THE_MASTERS) / "solutions"
 RUN_SCRIPT = _HOME / "run.py"
 
 _CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}

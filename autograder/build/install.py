@@ -15,6 +15,7 @@ from nbgrader import api
 from autograder.build.lab import BuiltLab, build_lab
 from autograder.build.master import SHIPPED, masters_in
 from autograder.build.notebooks import gradebook_notebook, student_notebook
+from autograder.build.solutions import write_solutions
 from autograder.course import FORMAT, MARKER, Course
 from autograder.handmarks import HandMarks
 from autograder.lab import Lab
@@ -107,6 +108,7 @@ def build_checkout(labs: list[str]) -> list[BuiltLab]:
         before = installed_release(lab.master.name)
         lab.release.course = SELF_STUDY
         lab.date_after(*((before.digest, before.made) if before else ("", "")))
+        write_solutions(lab.master.name, lab.master)
         write_whole(lab.files(NOTEBOOKS / "labs", student_notebook(lab.source)))
     return built
 

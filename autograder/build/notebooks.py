@@ -77,14 +77,14 @@ def _separate_equal_ids(cells: list[NotebookNode]) -> None:
         seen.add(cell.id)
 
 
-def _points(points: float) -> str:
-    return f"{points:g} point{'s' * (points != 1)}"
+def points_text(points: float) -> str:
+    return "1 point" if points == 1 else f"{points:g} points"
 
 
 def _statement_cell(task: Task, lab: str) -> NotebookNode:
     """The statement, with its numbered heading above and the way to hints below."""
     text = [
-        f"### {task.label}: {task.title} ({_points(sum(task.points.values()))})",
+        f"### {task.label}: {task.title} ({points_text(sum(task.points.values()))})",
         task.statement,
     ]
     if task.rubric is None:
@@ -107,7 +107,7 @@ def _task_cells(task: Declared, lab: str, hidden: dict[str, Record]) -> Iterator
         metadata = _nbgrader(task.name, solution=True) | {"tags": ["quiz"]}
         yield v4.new_code_cell(_quiz_source(task), id=task.name, metadata=metadata)
     hidden_lines = [
-        f"# Hidden cases ({_points(task.points[1])}) run here when the lab is graded.",
+        f"# Hidden cases ({points_text(task.points[1])}) run here when the lab is graded.",
         "### BEGIN HIDDEN TESTS",
         "from labkit.checking.feedback import check_hidden",
         f'check_hidden("{pack(hidden[task.name])}")',
@@ -174,5 +174,9 @@ def worked_notebook(source: NotebookNode) -> NotebookNode:
         if cell.metadata.get("nbgrader", {}).get("solution"):
             quiz = "quiz" in cell.metadata.get("tags", [])
             text = solved.source.partition("### BEGIN SOLUTION\n")[2] if quiz else solved.source
-            cell.source = re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION *\n?", "", text).rstrip()
+            cell.source = without_markers(text)
     return notebook
+
+
+def without_markers(solution: str) -> str:
+    return re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION *\n?", "", solution).rstrip()

@@ -12,6 +12,7 @@ from autograder.build.lab import described
 from autograder.build.master import SHIPPED, Master, masters_in, read_master
 from autograder.build.notebooks import source_notebook, student_notebook
 from autograder.build.recording import visible_record
+from autograder.build.solutions import write_solutions
 from autograder.lab import Task
 from labkit.checking.practice import practice_file
 from labkit.checking.records import Record, dump_checks
@@ -79,6 +80,7 @@ def renew_chapters(chosen: list[str]) -> list[Practice]:
     built = [build_practice(path) for path in masters_in(PRACTICE, chosen)]
     for practice in built:
         write_whole(practice.files())
+        write_solutions(practice.name, practice.master)
     return built
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from labkit.checking.calling import ask
 from labkit.checking.card import card
 from labkit.checking.display import show_case
-from labkit.checking.finding import find_record, folder_of
+from labkit.checking.finding import find_record, folder_of, solutions_to
 from labkit.checking.history import note_check
 from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, Verdict, examine, judge
 from labkit.checking.practice import is_practice
@@ -143,13 +143,16 @@ def hint(lab: str, exercise: str, number: int | None = None) -> None:
     number : int, optional
         Show the hints up to this one instead.
     """
-    hints = _find(lab, exercise, sys._getframe(1).f_globals).hints
+    notebook = sys._getframe(1).f_globals
+    hints = _find(lab, exercise, notebook).hints
     _hints_given[lab, exercise] += number is None
     shown = hints[: max(1, _hints_given[lab, exercise] if number is None else number)]
     for position, text in enumerate(shown, 1):
         print(f"Hint {position} of {len(hints)}: {text}")
     if len(shown) < len(hints):
         print("Run this again for the next hint.")
+    elif exercise in solutions_to(lab, notebook):
+        print(f'Still stuck? labkit.solution("{lab}", "{exercise}") shows a solution.')
 
 
 def report(record: Record, verdict: Verdict) -> str:

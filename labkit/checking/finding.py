@@ -1,13 +1,16 @@
 """Find the record that an answer is checked against, and never one that has been corrected."""
 
+import json
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from labkit.checking.practice import is_practice, practice_record
-from labkit.checking.records import Record
+from labkit.checking.records import Record, record_from
 from labkit.checking.release import (
     SELF_STUDY,
     Release,
@@ -19,9 +22,14 @@ from labkit.checking.release import (
     release_in,
     unpack_release,
 )
-from labkit.paths import NOTEBOOKS
+from labkit.paths import NOTEBOOKS, SOLUTIONS
 
-_HOW_TO_UPDATE = "Save, run labkit.update() in a new cell, and do as it says."
+IN_A_BROWSER = sys.platform == "emscripten"  # where the page saves and updates a lab by itself
+HOW_TO_UPDATE = (
+    "Reload this page, and the site will bring the lab up to date."
+    if IN_A_BROWSER
+    else "Save, run labkit.update() in a new cell, and do as it says."
+)
 _loaded: dict[str, Release] = {}
 
 
@@ -32,7 +40,7 @@ def load_checks(lab: str, digest: str, packed: str) -> None:
     """
     release = _loaded[lab] = unpack_release(packed)
     if correction_of(release):
-        print(f"The {lab} lab has been corrected since this copy was made. {_HOW_TO_UPDATE}")
+        print(f"The {lab} lab has been corrected since this copy was made. {HOW_TO_UPDATE}")
     else:
         print(f"The checks of the {lab} lab are ready.")
 
@@ -48,16 +56,50 @@ def find_record(lab: str, exercise: str, notebook: Mapping[str, Any]) -> Record:
     latest = correction_of(own) or own
     if exercise not in latest.records:
         if exercise in own.records:
-            raise UnusableChecks(f"A correction has taken this exercise out. {_HOW_TO_UPDATE}")
+            raise UnusableChecks(f"A correction has taken this exercise out. {HOW_TO_UPDATE}")
         raise UnusableChecks(
             f"The {lab} lab has no {exercise!r}. It has: {', '.join(latest.records)}."
         )
     if exercise in changed_exercises(own, latest):
         print(
             "↻ Out of date: this exercise has been corrected since your copy of the lab was made, "
-            f"and is checked as it now stands.\n{_HOW_TO_UPDATE}\n"
+            f"and is checked as it now stands.\n{HOW_TO_UPDATE} If you have done that, run the "
+            "folded cell at the top again.\n"
         )
-    return latest.records[exercise]
+    return records_to_check(latest)[exercise]
+
+
+def records_to_check(release: Release) -> dict[str, Record]:
+    """Nobody grades someone who studies alone, so then every part of a quiz is checked."""
+    records = dict(release.records)
+    solutions = _solutions(release.lab) if release.course == SELF_STUDY else {}
+    for name, record in records.items():
+        if record.marked_later and (parts := solutions.get(name, {}).get("hidden_parts")):
+            later = record_from(parts)
+            cases = [case for case in later.cases if case.args[0] in record.marked_later]
+            records[name] = replace(
+                record,
+                cases=record.cases + cases,
+                explanations=record.explanations | later.explanations,
+                marked_later=[],
+            )
+    return records
+
+
+def solutions_to(lab: str, notebook: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """The solutions to a chapter or a lab, by task. A class's lab has none, wherever it is run."""
+    is_alone = is_practice(lab) or own_release(lab, notebook).course == SELF_STUDY
+    return _solutions(lab) if is_alone else {}
+
+
+def solutions_name(lab: str) -> str:
+    return f"{lab.replace(' ', '-')}.json"
+
+
+def _solutions(lab: str) -> dict[str, dict[str, Any]]:
+    with suppress(OSError):
+        return json.loads((SOLUTIONS / solutions_name(lab)).read_bytes())
+    return {}
 
 
 def changed_exercises(own: Release, latest: Release) -> list[str]:

@@ -90,7 +90,9 @@ def line_digests(source: str) -> list[str]:
 def demands(record: Record) -> str:
     """A digest of what decides whether an answer passes. Hints and explanations do not."""
     cases = [[case.args, case.expected, case.rule, case.judged_on] for case in record.cases]
-    return digest_of([cases, asdict(record.question()), record.marked_later])
+    return digest_of(
+        [cases, asdict(record.question()), record.marked_later, record.exact, record.starts]
+    )
 
 
 @lru_cache(maxsize=16)
@@ -147,9 +149,17 @@ def read_notebook(path: Path) -> Notebook:
     """Raises `ValueError` if the file is not a notebook."""
     notebook = json.loads(path.read_bytes())
     cells = notebook.get("cells") if isinstance(notebook, dict) else None
-    if not isinstance(cells, list) or not all(isinstance(cell, dict) for cell in cells):
+    if not isinstance(cells, list) or not all(map(_is_cell, cells)):
         raise ValueError(f"{path.name} is not a notebook.")
     return notebook
+
+
+def _is_cell(cell: Any) -> bool:
+    return (
+        isinstance(cell, dict)
+        and "cell_type" in cell
+        and isinstance(cell.get("source"), str | list)
+    )
 
 
 def read_release(path: Path) -> Release | None:

@@ -1,11 +1,13 @@
 """The `labkit` command."""
 
+import subprocess
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from labkit.commandline import PyodideOption, Refusal, new_app, run
+from labkit.commandline import PyodideOption, Refusal, new_app, run, serve_jupyterlab
 
 DEFAULT_FOLDER = Path("labkit-course")
 
@@ -21,18 +23,32 @@ def start(
 ) -> None:
     """Copy the course to a working folder and open it in JupyterLab.
 
-    Notebooks that are already there are never replaced. Other options, such as --port=8890 or
-    --no-browser, go to JupyterLab.
+    A lab that you have started is brought up to date, and all your work in it is kept. Other
+    options, such as --port=8890 or --no-browser, go to JupyterLab.
     """
-    from labkit.student.workspace import copy_course, open_jupyterlab
+    from labkit.student.workspace import fill
 
     options = context.args
     if str(folder).startswith("-"):  # no folder was named, so this is JupyterLab's first option
         folder, options = DEFAULT_FOLDER, [str(folder), *options]
-    copied, kept = copy_course(folder)
-    print(f"{folder.resolve()}: {len(copied)} notebooks copied, {len(kept)} of yours kept.")
+    if folder.exists() and not folder.is_dir():
+        raise Refusal(f"{folder} is a file. Name a folder to work in.")
+    folder = _working_folder(folder)
+    print("\n".join(fill(folder)), flush=True)
     if launch:
-        open_jupyterlab(folder, options)
+        _open_jupyterlab(folder, options)
+
+
+def _open_jupyterlab(folder: Path, options: list[str]) -> None:
+    """Serve `folder` until the student quits, compiling the library meanwhile."""
+    from labkit.student.folder import FIRST_PAGE
+
+    warm = [sys.executable, "-P", "-m", "labkit.warm"]  # -P: not a `labkit` folder that lies here
+    warming = subprocess.Popen(warm, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        serve_jupyterlab(folder, f"/lab/tree/{FIRST_PAGE}", options)
+    finally:
+        warming.terminate()
 
 
 @app.command()

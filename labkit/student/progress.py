@@ -6,7 +6,12 @@ from html import escape
 from pathlib import Path
 
 from labkit.checking.feedback import HEADINGS, has_a_front_end
-from labkit.checking.finding import changed_exercises, correction_of, installed_release
+from labkit.checking.finding import (
+    changed_exercises,
+    correction_of,
+    installed_release,
+    records_to_check,
+)
 from labkit.checking.history import last_checks
 from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG
 from labkit.checking.records import Record
@@ -37,7 +42,7 @@ def progress(folder: str | Path = ".") -> None:
     top = working_folder_around(Path(folder)) or Path(folder).resolve()
     rows = progress_rows(top)
     if not rows:
-        print(f"There are no saved labs in {top}.")
+        print(f"There are no labs in {top}.")
     elif has_a_front_end():
         from IPython.display import display
 
@@ -65,7 +70,7 @@ def _row(lab: FoundLab, label: str) -> Row:
         return Row(label, "?", "", f"{lab.path.name} cannot be read")
     latest = correction_of(own) or own
     changed = changed_exercises(own, latest)
-    noted = last_checks(lab.path.parent, lab.name, latest.records)
+    noted = last_checks(lab.path.parent, lab.name, records_to_check(latest))
     states = {
         name: noted.get(name) if name in changed else _state(lab.notebook["cells"], record, noted)
         for name, record in latest.records.items()
