@@ -271,7 +271,7 @@ _INHERITED_ON_WINDOWS = "APPDATA COMSPEC PATH PROCESSOR_ARCHITECTURE SYSTEMROOT 
 _THREADS = "OMP_NUM_THREADS OPENBLAS_NUM_THREADS MKL_NUM_THREADS VECLIB_MAXIMUM_THREADS"
 _FIXED = {
     **dict.fromkeys(_THREADS.split(), "1"),
-    "NUMBA_NUM_THREADS": "1",
+    "LABKIT_NUMBA": "0",  # no student is to wait for a compiler
     "JOBLIB_MULTIPROCESSING": "0",
     "LOKY_MAX_CPU_COUNT": "1",
     "MALLOC_ARENA_MAX": "1",  # or each thread's reserve would count against the memory limit

@@ -9,7 +9,6 @@ import tempfile
 import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import nullcontext
 from typing import Any, NoReturn, cast
 
 from IPython.core.displayhook import DisplayHook
@@ -64,6 +63,11 @@ class _Stream(io.TextIOBase):
     def write(self, text: str) -> int:
         self._shell.outputs.add(self._kind, text)
         return len(text)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """IPython would replace `write` to keep all that is printed, without any limit."""
+        if name != "write":
+            super().__setattr__(name, value)
 
     def close(self) -> None:
         """Later cells still need it."""
@@ -154,7 +158,11 @@ class Shell(InteractiveShell):
         """
         self.collect(shown)
         self._goes_on, self._failures = goes_on, []
-        result = self.run_cell(code, store_history=shown)
+        # Not store_history=True: it also keeps each traceback, which can take IPython seconds.
+        if shown and self.history_manager:
+            self.history_manager.store_inputs(self.execution_count, code)  # a last ";" is read here
+            self.execution_count += 1
+        result = self.run_cell(code)
         error = result.error_before_exec or result.error_in_exec
         if isinstance(error, MemoryError):
             return {"exhausted": True}
@@ -203,14 +211,6 @@ class Shell(InteractiveShell):
 
     def init_virtualenv(self) -> None:
         pass
-
-    def _tee(self, channel: str) -> Any:
-        """IPython would keep all that is printed, for a history that nobody reads."""
-        return nullcontext()
-
-    def _format_exception_for_storage(self, *_: Any, **__: Any) -> dict[str, Any]:
-        """Likewise each traceback, which after endless recursion takes it seconds."""
-        return {}
 
     def enable_gui(self, gui: str | None = None) -> None:
         pass

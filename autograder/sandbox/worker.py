@@ -39,9 +39,6 @@ def load_libraries() -> Shell:
         import_module(name)
     for name in set(labkit.__all__) - {"widgets"}:
         getattr(labkit, name)
-    with suppress(ImportError):  # confined code can neither wait for kernels nor store them
-        import_module("labkit.warm").warm()
-        import_module("numba.core.caching").Cache.save_overload = lambda *_: None
     return shell
 
 
