@@ -10,7 +10,13 @@ from contextlib import suppress
 from typing import Any
 
 _JOINER = "\u2060"  # invisible
-_SIGNATURES = {"image/png": b"\x89PNG\r\n", "image/jpeg": b"\xff\xd8\xff", "image/gif": b"GIF8"}
+_SIGNATURES = {
+    "image/png": rb"\x89PNG\r\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8",
+    "image/webp": rb"(?s)RIFF....WEBP",
+    "image/bmp": rb"(?s)BM....\0\0\0\0",
+}
 _PICTURE = re.compile(r"!\[[^\[\]\n]{0,200}\]\((attachment:|data:image/\w+;base64,)([^()\n]+)\)")
 _VERBATIM = re.compile(
     r"(```.{0,3000}?```|`[^`\n]+`|\$\$.{1,1000}?\$\$|\$[^$\n]+\$|\\begin\{.{0,1000}?\\end\{)", re.S
@@ -29,11 +35,16 @@ def plain(text: str) -> str:
     return _CONTROLS.sub("", text)
 
 
+def picture_kind(content: bytes) -> str | None:
+    """The media type of a bitmap that every browser shows."""
+    return next((kind for kind, start in _SIGNATURES.items() if re.match(start, content)), None)
+
+
 def picture(kind: str, encoded: Any) -> str | None:
     """The base64 text of an image, if it is a bitmap of the kind that it claims to be."""
-    with suppress(ValueError, TypeError, KeyError):
+    with suppress(ValueError, TypeError):
         content = base64.b64decode("".join(encoded))
-        if content.startswith(_SIGNATURES[kind]):
+        if picture_kind(content) == kind:
             return base64.b64encode(content).decode()
     return None
 

@@ -2,12 +2,18 @@
 
 import ast
 import re
+import textwrap
 import warnings
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
-_MAGIC = re.compile(r"(?m)^([ \t]*)(?:%%?[a-z]|![^=]).*")
+# IPython's additions to Python, and the nearest plain code with the same lines.
+_MAGICS = {
+    r"(?m)^([ \t]*)%time +": r"\1",
+    r"(?m)^([ \t]*)(?:%%?[a-z].*|![^=].*|\?+[\w.]+|[\w.]+\?+)$": r"\1pass",
+    r"(?m)^([ \t]*\w+ *= *)[!%].*": r"\1None",
+}
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _LONGEST = 200_000  # characters; a longer cell is only skimmed
 
@@ -16,11 +22,74 @@ _LONGEST = 200_000  # characters; a longer cell is only skimmed
 class Names:
     binds: set[str] = field(default_factory=set)
     reads: set[str] = field(default_factory=set)
+    changes: set[str] = field(default_factory=set)  # perhaps: `a[0] = 1`, `a.append(1)`
     imports: set[str] = field(default_factory=set)  # bound by import
     functions: set[str] = field(default_factory=set)  # bound by def or lambda
     blank: set[str] = field(default_factory=set)  # left as handed out
     uses: dict[str, set[str]] = field(default_factory=dict)  # what each name's value refers to
     starts: set[int] | None = None  # the lines on which statements begin, if the cell is valid
+    statements: list["Statement"] = field(default_factory=list)  # likewise
+
+
+@dataclass(eq=False)
+class Statement:
+    """One statement at the top level of a cell."""
+
+    node: ast.stmt
+
+    @cached_property
+    def names(self) -> Names:
+        names = Names()
+        _gather(self.node, names)
+        return names
+
+    @cached_property
+    def text(self) -> str:
+        try:
+            return ast.unparse(self.node)
+        except RecursionError:  # such as a sum of hundreds of terms
+            return "pass"
+
+    @property
+    def is_definition(self) -> bool:
+        """Whether it only defines or imports something, and so takes no time to run."""
+        return isinstance(self.node, (*_FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom))
+
+
+class Origins:
+    """Which statements made each name what it is now, as a notebook is read from the top."""
+
+    def __init__(self) -> None:
+        self.of: dict[str, list[Statement]] = {}
+        self.imported: set[str] = set()
+
+    def read(self, cell: Names) -> set[str]:
+        """Take in the next cell, and return the names that it sets."""
+        touched: set[str] = set()
+        for statement in cell.statements:
+            names = statement.names
+            self.imported |= names.imports
+            for name in self.set_by(names):
+                assigns = isinstance(statement.node, ast.Assign) and name not in names.reads
+                if name != "*" and (statement.is_definition or assigns):
+                    self.of[name] = []
+                self.of.setdefault(name, []).append(statement)
+                touched.add(name)
+        return touched
+
+    def set_by(self, names: Names) -> set[str]:
+        """Calling a module's function, as in `np.mean(a)`, does not count as changing it."""
+        return names.binds | (names.changes - self.imported)
+
+    def needs(self, name: str) -> tuple[set[str], set[Statement]]:
+        """The names and the statements that `name` rests on, directly or not, itself included."""
+        names, statements, waiting = {name}, set[Statement](), [name, "*"]
+        while waiting:
+            for statement in set(self.of.get(waiting.pop(), [])) - statements:
+                statements.add(statement)
+                waiting += statement.names.reads - names
+                names |= statement.names.reads
+        return names, statements
 
 
 def names_in(source: str) -> Names:
@@ -29,11 +98,15 @@ def names_in(source: str) -> Names:
 
 @lru_cache(maxsize=512)
 def _analyse(source: str) -> Names:
-    for text in source, _MAGIC.sub(r"\1pass", source):
+    plain = textwrap.dedent(source)
+    for magic, replacement in _MAGICS.items():
+        plain = re.sub(magic, replacement, plain)
+    for text in source, plain:
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(text)
             names = Names(starts={first_line(node) for node in tree.body})
+            names.statements = [Statement(node) for node in tree.body]
             _gather(tree, names)
             return names
         except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -64,6 +137,11 @@ def _gather(node: ast.AST, names: Names) -> None:
         return
     if isinstance(node, ast.Name):
         (names.reads if isinstance(node.ctx, ast.Load) else names.binds).add(node.id)
+    elif isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load):
+        names.changes |= _owner(node)
+    elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        if isinstance(node.value.func, ast.Attribute):
+            names.changes |= _owner(node.value.func)
     elif isinstance(node, ast.alias):
         names.binds.add(_imported(node))
         names.imports.add(_imported(node))
@@ -75,6 +153,13 @@ def _gather(node: ast.AST, names: Names) -> None:
         (names.blank.add if _is_unanswered(node.value) else names.blank.discard)(target.id)
     for child in ast.iter_child_nodes(node):
         _gather(child, names)
+
+
+def _owner(node: ast.expr) -> set[str]:
+    """The `a` of `a.b[0].c`, if there is one."""
+    while isinstance(node, ast.Subscript | ast.Attribute):
+        node = node.value
+    return {node.id} if isinstance(node, ast.Name) else set()
 
 
 def _imported(alias: ast.alias) -> str:

@@ -15,6 +15,7 @@ from labkit.checking.records import Record
 
 Output = dict[str, Any]
 NOTES = "grading-notes"  # the id of the cell that lists repairs and incidents
+_MOST_SAVED = 10  # figures of one cell
 
 
 def shown_outputs(reply: dict[str, Any]) -> list[Output]:
@@ -24,7 +25,17 @@ def shown_outputs(reply: dict[str, Any]) -> list[Output]:
     for item in items[: limits.CELL_OUTPUTS + 1] if isinstance(items, list) else []:
         if isinstance(item, list) and [type(part) for part in item] == [str, str]:
             outputs += _output(*item)
-    return outputs + [_stream("stderr", "[Output was cut here.]\n")] * bool(reply.get("cut"))
+    if reply.get("cut"):
+        outputs.append(_stream("stderr", "[Output was cut here.]\n"))
+    return outputs
+
+
+def saved_outputs(pictures: list[Any]) -> list[Output]:
+    """A cell's figures as the student saved them."""
+    outputs = [shown for saved in pictures[:_MOST_SAVED] for shown in _output("image/png", saved)]
+    if outputs:
+        outputs.insert(0, _stream("stdout", "[As saved in the submitted notebook:]\n"))
+    return outputs
 
 
 def _output(kind: str, text: str) -> Iterator[Output]:
@@ -87,8 +98,9 @@ def _cell(part: Part) -> dict[str, Any]:
 
 
 def _notes(result: Result) -> Iterator[dict[str, Any]]:
-    refused = [f"Nothing could be graded. {result.unreadable}"] * bool(result.unreadable)
-    if notes := refused + result.repairs + result.incidents:
+    refused = [f"Nothing could be graded. {result.unreadable}"] if result.unreadable else []
+    held = [f"Held for a person. {why}" for why in dict.fromkeys(result.held.values())]
+    if notes := refused + held + result.repairs + result.incidents:
         listed = "\n".join(f"- {' '.join(note.split())}" for note in notes)
         source = f"**Notes from grading**\n\n{inert.markdown(listed)}"
         yield {"cell_type": "markdown", "id": NOTES, "metadata": {}, "source": source}

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from autograder.intake.reading import SentCell
@@ -27,6 +27,8 @@ class Part:
     by_id: bool = False  # it still had the slot's id
     shown: bool = True
     runs: bool = True
+    of_lab: bool = False  # it has no slot, but comes from another release of the lab
+    saved_pictures: list[Any] = field(default_factory=list)
 
     @property
     def role(self) -> str:
@@ -35,6 +37,11 @@ class Part:
     @property
     def names(self) -> Names:
         return names_in(self.source) if self.is_code and self.role != TEST else Names()
+
+    @property
+    def is_unchanged(self) -> bool:
+        """Whether it is as the lab hands it out."""
+        return self.slot is not None and self.source == self.slot.source
 
     @classmethod
     def restored(cls, slot: Slot) -> "Part":
@@ -52,8 +59,7 @@ class Matcher:
         self.prose = {slot.source.strip(): slot for slot in slots if slot.role == PROSE}
         self.openings = {_opening(slot.source): slot for slot in slots if slot.role == PROSE}
         self.lines = {line for slot in slots if slot.role == PROSE for line in _lines(slot.source)}
-        own_code = [cell for cell in self.cells if cell.is_code and not self._claims(cell, TEST)]
-        found = [names_in(cell.source) for cell in own_code]
+        found = [names_in(cell.source) for cell in self.cells if cell.is_code]
         self.defined = {name for names in found for name in names.binds - names.blank}
         # Where a test cell is whole, any other call of `check` is the student's own.
         whole = {cell.source.strip() for cell in cells if self._claims(cell, TEST)}
@@ -82,22 +88,36 @@ class Matcher:
         return bool(slot and lost and slot.name in names_in(cell.source).binds)
 
     def _code(self, cell: SentCell) -> Iterator[Part]:
-        lab, source = self.lab, _HIDDEN_TESTS.sub("", cell.source)
+        source = _HIDDEN_TESTS.sub("", cell.source)
         if test := self._claims(cell, TEST):
-            names = names_in(source)
-            if not (names.binds - self.defined).intersection(lab.exercises):
-                if source.strip() not in ("", test.source) or not cell.source.strip():
-                    self.edited_tests.append(test.name)
-                yield Part(True, test.source, test, by_id=True)
-                return
-        if slot := self.given.get(source.strip()):
-            yield Part(True, slot.source, slot, by_id=slot.id in cell.ids)
-            return
-        split = list(pieces(source, lab.exercises, self.checks))
+            parts = list(self._test(test, source, cell))
+        elif slot := self.given.get(source.strip()):
+            parts = [Part(True, slot.source, slot, by_id=slot.id in cell.ids)]
+        else:
+            parts = list(self._own_code(source, cell))
+        for part in [part for part in parts if part.role != TEST][-1:]:
+            part.saved_pictures = cell.saved_pictures
+        yield from parts
+
+    def _test(self, test: Slot, source: str, cell: SentCell) -> Iterator[Part]:
+        """The lab's test, and around it whatever the student typed into its cell."""
+        above, *below = re.split(rf"(?m)^{re.escape(test.source)}[ \t]*$", source, maxsplit=1)
+        if test.source not in self.lab.checks:  # the hidden cases, whose cell comes last
+            above, below = "", [source]
+        if source.strip() not in ("", test.source) or not cell.source.strip():
+            self.edited_tests.append(test.name)
+        yield from self._own_code(above, cell)
+        yield Part(True, test.source, test, by_id=True)
+        yield from self._own_code("".join(below), cell)
+
+    def _own_code(self, source: str, cell: SentCell) -> Iterator[Part]:
+        split = list(pieces(source, self.lab.exercises, self.checks))
         self.merged |= sum(piece.strip() not in self.checks for piece in split) > 1
         for piece in split:
             slot = self._slot_of(piece, cell)
-            yield Part(True, piece, slot, by_id=bool(slot and slot.id in cell.ids))
+            part = Part(True, piece, slot, by_id=bool(slot and slot.id in cell.ids))
+            part.of_lab = content_id(cell.source) in cell.ids
+            yield part
 
     def _slot_of(self, piece: str, cell: SentCell) -> Slot | None:
         if name := self.checks.get(piece.strip()):
@@ -120,6 +140,8 @@ class Matcher:
         if slot:
             yield Part(False, slot.source, slot, by_id=slot.id in cell.ids)
         known = _lines(slot.source) if slot else set()
+        # What is left of an exercise's statement that has since been corrected is its old wording.
+        reworded = bool(slot and slot.name in self.lab.exercises and known - _lines(cell.source))
         for line in cell.source.split("\n"):
             opened = self.openings.get(_opening(line)) if line.strip() not in known else None
             if opened and opened is not slot:
@@ -129,7 +151,9 @@ class Matcher:
                 slot, own, known = opened, own if opened is slot else [], _lines(opened.source)
             elif line.strip() not in known:
                 own.append(line)
-        yield from _own_prose(own, cell)
+        for part in _own_prose(own, cell):
+            part.of_lab = reworded
+            yield part
 
 
 def _rejoined(cells: list[SentCell]) -> list[SentCell]:
@@ -137,7 +161,8 @@ def _rejoined(cells: list[SentCell]) -> list[SentCell]:
     for cell in cells:
         last = joined[-1] if joined else None
         if last and last.is_code and cell.is_code and continues(last.source, cell.source):
-            joined[-1] = SentCell(True, f"{last.source}\n{cell.source}", last.ids + cell.ids)
+            source = f"{last.source}\n{cell.source}"
+            joined[-1] = replace(cell, source=source, ids=last.ids + cell.ids)
         else:
             joined.append(cell)
     return joined

@@ -15,6 +15,7 @@ from autograder.names import names_in
 from labkit.checking.release import named_releases, without_checks
 
 MOST_CELLS = 2000
+MOST_NOTEBOOKS = 4  # different ones from one student that are run
 SOURCE_CHARACTERS = 10 * MB  # code and prose, with the pictures that Colab keeps in prose
 
 _KINDS = {b"%PDF": "a PDF", b"\x89PNG": "an image", b"\xff\xd8\xff": "an image"}
@@ -26,6 +27,8 @@ class SentCell:
     source: str
     ids: list[str] = field(default_factory=list)  # what it says it is: its grade id, then its id
     attachments: Any = None
+    saved_text: str = ""  # what it showed on the student's machine, or so the file says
+    saved_pictures: list[Any] = field(default_factory=list)  # likewise, as PNG in base64
 
 
 @dataclass
@@ -97,7 +100,13 @@ def _cell(cell: dict[str, Any]) -> SentCell:
     ids = [_dig(cell, "metadata", "nbgrader", "grade_id"), cell.get("id")]
     ids.append(_dig(cell, "metadata", "id"))  # where Colab keeps it
     source = _text(cell.get("source", cell.get("input")))
-    return SentCell(is_code, source, [*filter(None, map(_text, ids))], cell.get("attachments"))
+    sent = SentCell(is_code, source, [*filter(None, map(_text, ids))], cell.get("attachments"))
+    outputs = outputs if isinstance(outputs := cell.get("outputs"), list) else []
+    places = [["text"], *(["data", f"text/{kind}"] for kind in ("plain", "markdown", "html"))]
+    texts = (_dig(output, *keys) for output in outputs for keys in places)
+    sent.saved_text = "\n".join(_text(text) for text in texts if text)
+    sent.saved_pictures = [*filter(None, (_dig(output, "data", "image/png") for output in outputs))]
+    return sent
 
 
 def _dig(fields: Any, *keys: str) -> Any:
@@ -120,44 +129,71 @@ class _OtherWork(Unreadable):
 
 
 @dataclass
-class Recognised:
+class Copy:
+    """One of a student's notebooks that is this lab."""
+
     file_name: str
     notebook: SentNotebook
-    beside: Files  # the student's other files, such as a module of helpers
-    doubts: list[str]  # what the instructor should look at
+    beside: Files  # the files in its folder, such as a module of helpers
+
+
+@dataclass
+class Recognised:
+    copies: list[Copy]  # those that differ, the fullest first
+    others: Files  # whatever else of their own the student sent
+    left_out: list[str]  # why further files that may be this lab are not graded
 
 
 def recognise(files: Files, lab: Lab) -> Recognised:
-    """Choose the notebook to grade, or raise `Unreadable` with the likeliest reason."""
+    """Find the notebooks to grade, or raise `Unreadable` with the likeliest reason."""
     found, damaged = unpacked(files)
-    best, names, other_work, other_files = None, [], [], list[str]()
+    notebooks, other_work, other_files = dict[str, SentNotebook](), [], list[str]()
     for name, content in found.items():
         if is_archive(content):
             continue
         try:
             notebook = read_notebook(name, content)
             _require_lab(name, notebook, lab)
+            notebooks[name] = notebook
         except _OtherWork as fault:
             other_work.append(str(fault))
-            continue
         except Unreadable as fault:
-            (damaged if ".ipynb" in name.lower() else other_files).append(str(fault))
-            continue
-        names.append(name)
-        exact = PurePosixPath(name).name == f"{lab.name}.ipynb"
-        rank = _answered(notebook, lab), _effort(notebook, lab), exact, name
-        best = (rank, notebook) if best is None or rank > best[0] else best
-    if best is None:
+            exported = name.lower().endswith((".pdf", ".html"))  # as in iris.ipynb - Colab.pdf
+            is_notebook = ".ipynb" in name.lower() and not exported
+            (damaged if is_notebook else other_files).append(str(fault))
+    if not notebooks:
         raise Unreadable(_why_not(files, damaged + other_work, other_files))
-    (answered, *_, name), notebook = best
-    if damaged and not answered:
-        raise Unreadable(f"{damaged[0]} The other notebook, {name}, has no answers.")
-    doubts = [f"{fault} {name} was graded instead." for fault in damaged[:1]]
-    if len({found[other] for other in names}) > 1:
-        doubts.append(f"There were {len(names)} versions of the lab. {name}, the fullest, counts.")
-    if name != f"{lab.name}.ipynb":
-        notebook.repairs.insert(0, f"{name} was recognised as the {lab.name} lab.")
-    return Recognised(name, notebook, _beside(name, found), doubts)
+    names = _distinct(notebooks, lab)
+    if damaged and not _answered(notebooks[names[0]], lab):
+        raise Unreadable(f"{damaged[0]} The other notebook, {names[0]}, has no answers.")
+    others = {name: content for name, content in found.items() if name not in notebooks}
+    copies = [Copy(name, notebooks[name], _beside(name, others)) for name in names[:MOST_NOTEBOOKS]]
+    for copy in (copy for copy in copies if copy.file_name != f"{lab.name}.ipynb"):
+        copy.notebook.repairs.insert(0, f"{copy.file_name} was recognised as the {lab.name} lab.")
+    left_out = damaged[:3]
+    if rest := names[MOST_NOTEBOOKS:]:
+        left_out.append(f"Only {MOST_NOTEBOOKS} notebooks are run, so not {', '.join(rest[:5])}.")
+    return Recognised(copies, others, left_out)
+
+
+def _distinct(notebooks: dict[str, SentNotebook], lab: Lab) -> list[str]:
+    """Their names, the fullest first, without repeats or a spare copy of the lab as handed out."""
+
+    def fullness(name: str) -> tuple[int, int, bool, str]:
+        exact = PurePosixPath(name).name == f"{lab.name}.ipynb"
+        return _answered(notebooks[name], lab), _effort(notebooks[name], lab), exact, name
+
+    handed_out = {slot.source for slot in lab.slots}
+    kept: dict[str, str] = {}
+    for name in sorted(notebooks, key=fullness, reverse=True):
+        cells = notebooks[name].cells
+        content = repr([(cell.is_code, cell.source, cell.attachments) for cell in cells])
+        if content in kept:  # one of the two may have been saved with its outputs
+            for twin, cell in zip(notebooks[kept[content]].cells, cells, strict=True):
+                twin.saved_text = twin.saved_text or cell.saved_text
+        elif not kept or any(cell.source not in handed_out for cell in cells):
+            kept[content] = name
+    return list(kept.values())
 
 
 def _require_lab(name: str, notebook: SentNotebook, lab: Lab) -> None:
@@ -181,7 +217,7 @@ def _answered(notebook: SentNotebook, lab: Lab) -> int:
 
 
 def _effort(notebook: SentNotebook, lab: Lab) -> int:
-    """How many of the written questions are no longer blank."""
+    """The fewer written questions are still blank, the higher."""
     blank = {lab.by_id[name].source for name in lab.questions}
     return -sum(cell.source.strip() in blank for cell in notebook.cells)
 
@@ -198,7 +234,7 @@ def _beside(notebook: str, found: Files) -> Files:
     """The files in the notebook's folder, smallest first, as far as there is room."""
     folder, room, kept = notebook[: notebook.rfind("/") + 1], _SUPPORT_BYTES, {}
     for name in sorted(found, key=lambda name: len(found[name])):
-        if name.startswith(folder) and not name.endswith(".ipynb"):
+        if name.startswith(folder):
             path = name.removeprefix(folder)
             in_archive = any(f"{folder}{above}" in found for above in PurePosixPath(path).parents)
             if not in_archive and (room := room - len(found[name])) >= 0:

@@ -1,38 +1,79 @@
 """Rebuild a notebook from the lab's own cells and the student's code and prose."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
+from autograder.course import Files
 from autograder.intake.files import Unreadable
 from autograder.intake.matching import Matcher, Part, in_order
-from autograder.intake.placing import place_test
+from autograder.intake.placing import other_places, place_test
 from autograder.intake.reading import MOST_CELLS, SentNotebook
 from autograder.intake.written import WrittenAnswer, gather
 from autograder.lab import ANSWER, GIVEN, PROSE, TEST, WRITTEN, Lab, Slot, hidden_id, visible_id
+from autograder.names import Origins, Statement
+
+MOST_TRIALS = 4  # for one exercise, besides the one at its check
+_CHECKED = re.compile(r"""\bcheck\(\s*["'][\w-]+["'],\s*["'](\w+)""")
+
+
+@dataclass(eq=False)
+class Trial:
+    """An exercise's two tests at one place in the notebook, and the answer as it stands there."""
+
+    holder: Part | None  # the cell that defines it
+    visible: Part
+    hidden: Part
+    names: set[str] = field(default_factory=set)  # that it needs, directly or not
+    statements: set[Statement] = field(default_factory=set)  # likewise
+
+    @property
+    def tests(self) -> tuple[Part, Part]:
+        return self.visible, self.hidden
 
 
 @dataclass
 class Rebuilt:
-    parts: list[Part]  # every answer and test of the lab is the slot of exactly one
-    code: dict[str, str]  # by exercise: the cell that answers it
+    parts: list[Part]  # every answer and test of the lab is the slot of exactly one that is shown
+    trials: dict[str, list[Trial]]  # by exercise; the first is the one that is shown
+    untried: set[str]  # exercises with more versions than are tested
     written: dict[str, WrittenAnswer]
     repairs: list[str]
+    saved_passes: set[str]  # exercises whose check had passed, by the notebook's own account
+
+    @property
+    def code(self) -> dict[str, str]:
+        """By exercise, the cell that answers it."""
+        holders = {name: trials[0].holder for name, trials in self.trials.items()}
+        return {name: holder.source if holder else "" for name, holder in holders.items()}
+
+    def prefer(self, answer: Slot, trial: Trial) -> None:
+        """Show this trial of an exercise in place of its first."""
+        trials = self.trials[answer.name]
+        for old, new in zip(trials[0].tests, trial.tests, strict=True):
+            old.shown, new.shown = False, True
+        if trial.holder and not trial.holder.slot and trial.holder.shown:
+            old = next(part for part in self.parts if part.slot is answer)
+            old.slot, old.shown, trial.holder.slot = None, old.runs, answer
+        trials.sort(key=lambda other: other is not trial)
 
 
-def rebuild(sent: SentNotebook, lab: Lab) -> Rebuilt:
+def rebuild(sent: SentNotebook, lab: Lab, others: Files) -> Rebuilt:
+    """`others` are the student's other files, which a written answer may point to."""
     matcher = Matcher(lab, sent.cells)
     parts = list(islice(matcher.parts(), 2 * MOST_CELLS))
     if len(parts) == 2 * MOST_CELLS:
         raise Unreadable(f"Cut apart, it has more than {MOST_CELLS:,} cells, the limit.")
     repairs = sent.repairs + _damage(parts, matcher, lab)
-    written = gather(parts, lab)
+    written = gather(parts, lab, others)
     repairs += [answer.note for answer in written.values() if answer.note]
     repairs += _restore(parts, lab, written)
-    code = _place_tests(parts, lab, repairs)
+    trials, untried = _place_tests(parts, lab, repairs)
     _spare_figures(parts)
-    return Rebuilt(parts, code, written, repairs)
+    _trace(parts, trials)
+    return Rebuilt(parts, trials, untried, written, repairs, _saved_passes(sent, lab))
 
 
 def _damage(parts: list[Part], matcher: Matcher, lab: Lab) -> list[str]:
@@ -50,7 +91,7 @@ def _damage(parts: list[Part], matcher: Matcher, lab: Lab) -> list[str]:
         "Copied cells were run in order": [
             slot.name for slot, count in named.items() if slot and count > 1
         ],
-        "Edited test cells were restored": matcher.edited_tests,
+        "Edited test cells were restored, and code typed into them was run": matcher.edited_tests,
         "Missing test cells were restored": [
             slot.name
             for slot in tests
@@ -96,7 +137,9 @@ def _restore(parts: list[Part], lab: Lab, written: dict[str, WrittenAnswer]) -> 
     return [f"The lab's own code was run for {lost} missing or changed cell(s)."] if lost else []
 
 
-def _place_tests(parts: list[Part], lab: Lab, repairs: list[str]) -> dict[str, str]:
+def _place_tests(
+    parts: list[Part], lab: Lab, repairs: list[str]
+) -> tuple[dict[str, list[Trial]], set[str]]:
     """Swap the student's test cells for the lab's, and leave each exercise one answer cell."""
     answers = [lab.by_id[name] for name in lab.exercises]
     places = {slot: place_test(slot, parts) for slot in answers}
@@ -105,21 +148,51 @@ def _place_tests(parts: list[Part], lab: Lab, repairs: list[str]) -> dict[str, s
     moved = [slot.name for slot, (place, _) in places.items() if parts[place].role != TEST]
     if moved := [name for name in moved if name in tested]:
         repairs.append(f"Tests were moved below the code that they need: {_labels(moved, lab)}.")
+    trials, untried, added = dict[str, list[Trial]](), set[str](), dict[int, list[Part]]()
+    for slot, (first, holder) in places.items():
+        if holder is None or holders[holder] is not slot:
+            added.setdefault(first, []).append(_stand_in(slot, found=holder is not None))
+        others = other_places(slot, parts, first, MOST_TRIALS + 1)
+        if len(others) > MOST_TRIALS:
+            untried.add(slot.name)
+        for place, cell in (first, holder), *others[-MOST_TRIALS:]:
+            tests = lab.by_id[visible_id(slot.name)], lab.by_id[hidden_id(slot.name)]
+            shown = slot.name not in trials
+            trial = Trial(cell, *(Part(True, test.source, test, shown=shown) for test in tests))
+            trials.setdefault(slot.name, []).append(trial)
+            added.setdefault(place, []).extend(trial.tests)
     rebuilt = []
     for position, part in enumerate(parts):
-        if part.role == TEST:
-            part.shown = part.runs = False
-        elif part in holders or part.role == ANSWER:
-            part.slot = holders.get(part)
-        rebuilt += [part] * (part.shown or part.runs)
-        for slot in (slot for slot in answers if places[slot][0] == position):
-            holder = places[slot][1]
-            if holder is None or holders[holder] is not slot:
-                rebuilt.append(_stand_in(slot, found=holder is not None))
-            tests = visible_id(slot.name), hidden_id(slot.name)
-            rebuilt += [Part.restored(lab.by_id[name]) for name in tests]
+        if part.role != TEST:
+            if part in holders or part.role == ANSWER:
+                part.slot = holders.get(part)
+            rebuilt.append(part)
+        rebuilt += added.get(position, [])
     parts[:] = rebuilt
-    return {slot.name: holder.source if holder else "" for slot, (_, holder) in places.items()}
+    return trials, untried
+
+
+def _trace(parts: list[Part], trials: dict[str, list[Trial]]) -> None:
+    """Note in each trial what its answer rests on."""
+    by_test = {trial.visible: (name, trial) for name in trials for trial in trials[name]}
+    origins = Origins()
+    for part in parts:
+        origins.read(part.names)
+        if part in by_test:
+            name, trial = by_test[part]
+            trial.names, trial.statements = origins.needs(name)
+
+
+def _saved_passes(sent: SentNotebook, lab: Lab) -> set[str]:
+    """A check is known by its exercise's title or, as a correction may change that, by its code."""
+    passed = set()
+    for cell in (cell for cell in sent.cells if "Passed" in cell.saved_text):
+        checked = set(_CHECKED.findall(cell.source))
+        for name in lab.exercises:
+            heading = rf"(?m)Passed: {re.escape(lab.task(name).title)}(?![\w ])"
+            if checked == {name} or re.search(heading, cell.saved_text):
+                passed.add(name)
+    return passed
 
 
 def _stand_in(slot: Slot, found: bool) -> Part:

@@ -1,12 +1,44 @@
-"""Gather each written answer into its own cell, wherever near its question it was typed."""
+"""Gather each written answer into its own cell, with its pictures, wherever it was put.
 
-from dataclasses import dataclass
+A question is blank only when nothing of the student's could be its answer.
+"""
 
+import ast
+import base64
+import hashlib
+import re
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from autograder import inert
+from autograder.course import Files
+from autograder.intake.downloads import TIMESTAMP
+from autograder.intake.files import MB
 from autograder.intake.matching import Part
-from autograder.lab import WRITTEN, Lab, Slot
+from autograder.lab import TEST, WRITTEN, Lab, Slot
 
-_FEWEST_WORDS = 5  # in text far from a question, for it to be a possible answer
-_LOOK_AROUND = "*No answer was found here. It may be elsewhere in this notebook: please look.*"
+PICTURE_BYTES = 20 * MB  # of linked pictures, in one notebook
+
+_FEWEST_WORDS = 5  # in code far from a question, for its remarks to be a possible answer
+_LONGEST_SIGNATURE = 30  # words
+_MOST_QUOTED, _LONGEST_QUOTE = 10, 3000
+_SIGNATURE = re.compile(
+    r"(?i)\b(names?|student|submitted|authors?|worked with|id|group|team|date|section)\b|@|\d{5}"
+)
+_PICTURES = "png|jpe?g|gif|webp|svg|bmp|tiff?|heic"
+_DOCUMENT = re.compile(
+    rf"(?i).*\.({_PICTURES}|pdf|docx?|odt|rtf|pages|txt|md|tex|html?|pptx|ipynb)"
+)
+_NOT_ANSWERS = {TIMESTAMP, "Blackboard receipt.txt", "README.md", "requirements.txt"}
+_LINK = re.compile(
+    r"!?\[[^\[\]\n]{0,200}\]\((?P<inline>(?:[^()\n]|\([^()\n]*\))+)\)"
+    r"|<img\b[^<>]{0,300}?\bsrc\s*=\s*(?:\"(?P<double>[^\"]*)\"|'(?P<single>[^']*)'"
+    r"|(?P<bare>[^\s<>]+))[^<>]{0,300}>"
+    r"|^ {0,3}\[[^\[\]\n]{1,200}\]: *(?P<reference>.+)"
+    rf"|(?P<mention>`[^`\n]{{1,200}}\.(?:{_PICTURES})`|(?<![\w-])[\w-]{{1,200}}\.(?:{_PICTURES})\b)",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 @dataclass
@@ -14,24 +46,34 @@ class WrittenAnswer:
     part: Part
     blank: bool  # for certain
     note: str = ""
+    doubt: str = ""  # why a person must look, although its cell is blank
+    code: list[str] = field(default_factory=list)  # the student's cells below it, such as a plot
+
+    @property
+    def content(self) -> list[str]:
+        """All that a marker may be marking."""
+        pictures = [repr(self.part.attachments)] if self.part.attachments else []
+        return [self.part.source, *self.code, *pictures]
 
 
-def gather(parts: list[Part], lab: Lab) -> dict[str, WrittenAnswer]:
+def gather(parts: list[Part], lab: Lab, others: Files) -> dict[str, WrittenAnswer]:
     """Take the answers out of `parts`, and put one cell for each question in their place."""
-    slots = [lab.by_id[name] for name in lab.questions]
-    found = {slot: _belonging_to(slot, parts) for slot in slots}
-    taken = {part for near in found.values() for part in near}
-    loose = [part for part in parts if _is_own_text(part) and part not in taken]
-    answers = {}
+    files = _Files(others, lab)
+    for part in parts:
+        if not (part.is_code or part.is_unchanged):
+            files.attach(part)
+    found = {slot: _belonging_to(slot, parts) for slot in map(lab.by_id.__getitem__, lab.questions)}
+    search, answers = _Search(parts, lab, found), {}
     for slot, near in found.items():
-        answers[slot.name] = answer = _join(slot, near, lab.label(slot.name))
-        asked = next((n for n, part in enumerate(parts) if _concerns(part, slot)), 0)
-        if answer.blank and (not near or set(loose) & set(parts[asked:])):
-            answer.part.source, answer.blank = _LOOK_AROUND, False
-            answer.note = f"No answer was found under {lab.label(slot.name)}. A marker looks."
+        label = lab.label(slot.name)
+        answers[slot.name] = answer = _join(slot, near, label)
+        answer.code = [part.source for part in search.code_below(slot)]
+        if answer.blank:
+            _look_around(answer, label, search.candidates(slot), files, has_cell=bool(near))
     for slot, near in found.items():
         if near:
             parts.insert(parts.index(near[0]), answers[slot.name].part)
+    taken = {part for near in found.values() for part in near}
     parts[:] = [part for part in parts if part not in taken]
     return answers
 
@@ -51,22 +93,202 @@ def _belonging_to(question: Slot, parts: list[Part]) -> list[Part]:
     return near
 
 
-def _is_own_text(part: Part) -> bool:
-    """Prose that the student added, or a cell of their own that holds only remarks."""
-    if part.slot or not part.shown:
-        return False
-    names = part.names
-    remarks = not part.is_code or names.starts is None or names.reads | names.binds <= {"print"}
-    return remarks and len(part.source.split()) >= _FEWEST_WORDS
-
-
 def _join(question: Slot, near: list[Part], label: str) -> WrittenAnswer:
     texts = [part for part in near if part.source.strip("`\n\t ") not in ("", question.source)]
-    attachments: dict[str, object] = {}
-    for part in texts:
-        attachments |= part.attachments if isinstance(part.attachments, dict) else {}
     text = "\n\n".join(dict.fromkeys(part.source for part in texts))
-    answer = WrittenAnswer(Part(False, text or question.source, question, attachments), not texts)
+    joined = Part(False, text or question.source, question, attachments_of(texts))
+    answer = WrittenAnswer(joined, blank=not texts)
     if len(texts) > 1 or (texts and not texts[0].by_id):
         answer.note = f"The answer to {label} was gathered from the text below the question."
     return answer
+
+
+def attachments_of(parts: list[Part]) -> dict[str, object]:
+    attachments: dict[str, object] = {}
+    for part in parts:
+        attachments |= part.attachments if isinstance(part.attachments, dict) else {}
+    return attachments
+
+
+def _look_around(
+    answer: WrittenAnswer, label: str, cells: list[Part], files: "_Files", has_cell: bool
+) -> None:
+    """Fill a blank answer's cell with whatever might be the answer, if anything might."""
+    documents = files.unused()[:_MOST_QUOTED]
+    if has_cell and not cells and not documents:
+        return
+    places = ["the student's cells that are quoted with it"] if cells else []
+    where = " or ".join(places + documents[:3]) or "another part of the notebook"
+    answer.doubt = f"No answer was found under {label}, but it may be in {where}."
+    lines = ["*No answer was found here. It may be elsewhere: please look.*"]
+    for part in cells[:_MOST_QUOTED]:
+        quote = f"```python\n{part.source[:_LONGEST_QUOTE]}\n```" if part.is_code else part.source
+        lines += ["*In another cell:*", quote]
+    if len(cells) > _MOST_QUOTED:
+        lines.append(f"*The notebook has {len(cells) - _MOST_QUOTED} more such cells.*")
+    attachments = attachments_of(cells[:_MOST_QUOTED])
+    for name in documents:
+        lines.append(f"*Handed in beside the notebook:* {files.shown(name, attachments)}")
+    answer.part.source, answer.part.attachments = "\n\n".join(lines), attachments
+    answer.blank = False
+
+
+class _Search:
+    """Looks through a notebook for what the student added that could answer a question."""
+
+    def __init__(self, parts: list[Part], lab: Lab, found: dict[Slot, list[Part]]) -> None:
+        self.parts, self.lab = parts, lab
+        self.lab_lines = {line.strip() for slot in lab.slots for line in slot.source.split("\n")}
+        self.answered_by = {part: near for near in found.values() for part in near}
+        self.first_task = next((n for n, p in enumerate(parts) if p.slot and p.slot.name), 0)
+
+    def code_below(self, question: Slot) -> list[Part]:
+        """The student's code between a question and the lab's next cell, such as a plot."""
+        below, inside = [], False
+        for part in self.parts:
+            if part.slot:
+                inside = _concerns(part, question)
+            elif inside and part.is_code and part.shown:
+                below.append(part)
+        return below
+
+    def candidates(self, question: Slot) -> list[Part]:
+        """The cells that could be the answer, the nearest first."""
+        parts = self.parts
+        own = [n for n, part in enumerate(parts) if _concerns(part, question)] or [len(parts)]
+        start = max((n for n in range(own[0]) if parts[n].slot), default=-1)
+        tasks = [n for n, part in enumerate(parts) if part.slot and part.slot.name]
+        end = min((n for n in tasks if n > own[-1]), default=len(parts))
+        number = self.lab.label(question.name).split()[-1]
+        mention = re.compile(rf"(?i)\b(q|question|answer)\W{{0,3}}{number}\b|\b{question.name}\b")
+        listed = re.compile(rf"(?m)^\W*{number}[.):]")
+        found = []
+        for position, part in enumerate(parts):
+            text = self._own_text(part)
+            if not text or _concerns(part, question):
+                continue
+            if part in self.answered_by:  # it answers another question, and perhaps this one too
+                extra = part is not self.answered_by[part][0] and start < position < end
+                could_be = extra or bool(mention.search(text) or listed.search(text))
+            elif part.is_code and start < position < end and not part.slot:
+                could_be = _shows_something(part, text)
+            else:
+                could_be = self._is_prose(part, text, position)
+            if could_be or mention.search(self._remarks(part, text, anywhere=True)):
+                found.append((abs(position - own[0]), part))
+        return [part for _, part in sorted(found, key=lambda pair: pair[0])]
+
+    def _own_text(self, part: Part) -> str:
+        if part.role == TEST or not part.shown or (part.of_lab and part.is_code):
+            return ""
+        lines = part.source.split("\n")
+        return "\n".join(line for line in lines if line.strip() not in self.lab_lines).strip("\n")
+
+    def _is_prose(self, part: Part, text: str, position: int) -> bool:
+        """Whether a cell says anything in words, beyond a heading or who the student is."""
+        words = self._remarks(part, text).split()
+        if position < self.first_task and len(words) <= _LONGEST_SIGNATURE:
+            return len(words) >= _FEWEST_WORDS and not _SIGNATURE.search(text)
+        if len(words) >= _FEWEST_WORDS:
+            return not part.of_lab
+        if part.is_code:
+            return (
+                bool(words) and not part.slot and part.names.reads | part.names.binds <= {"print"}
+            )
+        return not part.of_lab and not re.fullmatch(r"#+ .*|\W*", text)
+
+    def _remarks(self, part: Part, text: str, anywhere: bool = False) -> str:
+        """The words in a cell: its comments and strings outside functions, or also inside."""
+        names = part.names
+        if not part.is_code or (names.starts is None and not names.functions):
+            return text
+        remarks = re.findall(r"#(.*)" if anywhere else r"(?m)^(?:\S.*? )?#(.*)", text)
+        for statement in names.statements:
+            if not statement.is_definition and statement.names.binds.isdisjoint(self.lab.exercises):
+                for node in ast.walk(statement.node):
+                    value = node.value if isinstance(node, ast.Constant) else None
+                    if isinstance(value, str) and value.strip().partition("\n")[0][:20] in text:
+                        remarks.append(value)
+        return "\n".join(remarks)
+
+
+def _shows_something(part: Part, text: str) -> bool:
+    """Whether a cell does more than define things, or ask for a check or a hint."""
+    statements = part.names.statements
+    doing = [statement.text for statement in statements if not statement.is_definition]
+    asks = ("labkit.check(", "labkit.hint(")
+    return not statements or "#" in text or any(not code.startswith(asks) for code in doing)
+
+
+class _Files:
+    """The documents and pictures that came with a notebook."""
+
+    def __init__(self, others: Files, lab: Lab) -> None:
+        self.files = {name: data for name, data in others.items() if _DOCUMENT.fullmatch(name)}
+        self.of_lab = _NOT_ANSWERS | {PurePosixPath(name).name for name in lab.files}
+        self.linked: set[str] = set()
+        self.room = PICTURE_BYTES
+
+    def unused(self) -> list[str]:
+        """Those that no text points to, and that did not come with the course."""
+        own = (name for name in self.files if PurePosixPath(name).name not in self.of_lab)
+        return [name for name in own if name not in self.linked and not _is_a_lab(self.files[name])]
+
+    def attach(self, part: Part) -> None:
+        """Make each picture that a text points to an attachment of its cell."""
+        attachments = attachments_of([part])
+
+        def replace(link: re.Match[str]) -> str:
+            address = link[link.lastgroup or 0].strip()
+            address = re.sub(r"""\s+["'].*["']$""", "", address).strip("<>`")  # less its title
+            is_picture = link[0].startswith(("!", "<"))
+            if address.startswith("data:") or address.removeprefix("attachment:") in attachments:
+                return f"![picture]({address})" if link[0].startswith("<") else link[0]
+            if unquote(address).removeprefix("attachment:") in attachments:
+                return f"![picture]({unquote(address)})"
+            name = None if "://" in address and "file:" not in address else self._find(address)
+            if name is None:
+                return f"(a picture that was not handed in: {address})" if is_picture else link[0]
+            if link.lastgroup == "mention" and name in self.linked:
+                return link[0]
+            self.linked.add(name)
+            shown = self.shown(name, attachments)
+            return shown if is_picture else f"{link[0]} {shown}"
+
+        part.source, part.attachments = _LINK.sub(replace, part.source), attachments
+
+    def shown(self, name: str, attachments: dict[str, object]) -> str:
+        """Markdown that shows a file or, failing that, says where it is."""
+        content = self.files[name]
+        kind, digest = inert.picture_kind(content), hashlib.sha256(content).hexdigest()[:8]
+        if not kind or len(content) > self.room:
+            return f"(`{name}`, {digest}: open it among the submitted files)"
+        self.room -= len(content)
+        key = f"{digest}-{len(attachments)}"
+        attachments[key] = {kind: base64.b64encode(content).decode()}
+        return f"![picture](attachment:{key})"
+
+    def _find(self, address: str) -> str | None:
+        """The file that an address means, though it was moved or an LMS has renamed it."""
+        path = unquote(address).removeprefix("attachment:").replace("\\", "/")
+        base = PurePosixPath(path).name
+        for matches in (
+            lambda name: f"/{name}".endswith(f"/{path.lstrip('./')}"),
+            lambda name: PurePosixPath(name).name.casefold() == base.casefold(),
+            lambda name: _bare(name) == _bare(base),
+            lambda name: (
+                _bare(re.sub(r"(-\d|\(\d\)|-[0-9a-f-]{36})(?=\.\w+$)", "", name)) == _bare(base)
+            ),
+        ):
+            if found := [name for name in self.files if matches(name)]:
+                return min(found, key=len)
+        return None
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", PurePosixPath(name).name.casefold())
+
+
+def _is_a_lab(content: bytes) -> bool:
+    """Another of the course's notebooks, as when a student sends the whole folder."""
+    return content.lstrip().startswith(b"{") and b"import labkit" in content

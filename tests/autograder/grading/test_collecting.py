@@ -200,17 +200,20 @@ def test_a_tar_archive_is_opened(template, solved):
     member.size = len(solved.bytes())
     with tarfile.open(fileobj=packed, mode="w:gz") as tar:
         tar.addfile(member, io.BytesIO(solved.bytes()))
-    assert recognise({"a.tgz": packed.getvalue()}, template).file_name == "a.tgz/lab/iris.ipynb"
+    (found,) = recognise({"a.tgz": packed.getvalue()}, template).copies
+    assert found.file_name == "a.tgz/lab/iris.ipynb"
 
 
 def test_an_archive_beside_the_notebook_stays_whole_and_costs_nothing(template, solved):
     beside = {"data.npz": zipped({"a.npy": b"1"}), "deep.zip": nested(4), "lib/mine.py": b"1"}
-    assert recognise({"iris.ipynb": solved.bytes(), **beside}, template).beside == beside
+    assert recognise({"iris.ipynb": solved.bytes(), **beside}, template).copies[0].beside == beside
 
 
-def test_the_fullest_version_counts(template, solved, blank):
-    found = recognise({"iris.ipynb": blank.bytes(), "iris (1).ipynb": solved.bytes()}, template)
-    assert found.file_name == "iris (1).ipynb" and found.doubts
+def test_repeats_and_an_untouched_lab_are_not_graded(template, solved):
+    untouched = solved.with_cells(template.notebook["cells"])
+    sent = {"iris.ipynb": untouched, "a.ipynb": solved, "b.ipynb": solved}
+    found = recognise({name: each.bytes() for name, each in sent.items()}, template)
+    assert [copy.file_name for copy in found.copies] == ["b.ipynb"]
 
 
 def test_a_blank_copy_does_not_stand_in_for_damaged_work(template, solved, blank):

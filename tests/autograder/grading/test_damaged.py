@@ -300,7 +300,7 @@ def test_what_is_unreadable_has_a_reason_and_no_score(batch, student):
         ("reversed", "out of order"),
         ("helpers", "moved below the code that they need: Exercise 4"),
         ("merged", "Merged cells"),
-        ("tests-changed", "Edited test cells were restored: Exercise 4"),
+        ("tests-changed", "code typed into them was run: Exercise 4"),
         ("tests-changed", "Missing test cells were restored: Exercise 4, Exercise 5"),
         ("no-set-up", "The lab's own code was run"),
         ("flood", "output was cut"),

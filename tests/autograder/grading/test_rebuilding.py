@@ -1,11 +1,13 @@
 """Finding answers in damaged notebooks, without running them."""
 
+import base64
 import hashlib
 import re
 from random import Random
 
 import pytest
 
+from autograder import inert
 from autograder.intake.reading import read_notebook
 from autograder.intake.rebuilding import rebuild
 from autograder.lab import ANSWER, TEST, WRITTEN
@@ -13,11 +15,19 @@ from tests.autograder.grading.notebooks import code, prose
 
 QUESTION, STATEMENT = "hardest_species", "hardest_species-statement"
 TEXT = "Virginica, because it overlaps with versicolor."
+PNG = b"\x89PNG\r\n..."
 
 
 @pytest.fixture
 def rebuilt(template):
-    return lambda notebook: rebuild(read_notebook("iris.ipynb", notebook.bytes()), template)
+    def of(notebook, others=None):
+        return rebuild(read_notebook("iris.ipynb", notebook.bytes()), template, others or {})
+
+    return of
+
+
+def above(nb):
+    return nb.cells[nb.cells.index(nb[STATEMENT]) - 1]
 
 
 def typed_into_statement(nb):
@@ -41,12 +51,77 @@ def typed_into_statement(nb):
         lambda nb: typed_into_statement(nb).without(QUESTION),
         lambda nb: nb.with_cells([*nb.cells, prose(TEXT)]),
         lambda nb: nb.with_cells(nb.set(QUESTION, TEXT).cells[::-1]),
+        lambda nb: nb.add(QUESTION, f"# {TEXT}\nraw_table.plot.bar()"),
+        lambda nb: nb.add(QUESTION, f"print(f'{TEXT} {{len(iris)}}')"),
+        lambda nb: nb.add(QUESTION, TEXT),
+        lambda nb: nb.add("misplaced-hidden", prose(TEXT)),
+        lambda nb: nb.add(None, prose(TEXT)),
+        lambda nb: nb.add(None, prose(f"Name: Ann Lee. Q1: {TEXT}")),
+        lambda nb: nb.add("findings-hidden", f"answer = '{TEXT}'"),
+        lambda nb: nb.set("misplaced", f"{nb['misplaced']['source']}\n# {TEXT}"),
+        lambda nb: nb.set("misplaced-hidden", f"{nb['misplaced-hidden']['source']}\n# {TEXT}"),
+        lambda nb: nb.set("always_scale", f"1. {TEXT}\n2. No."),
+        lambda nb: nb.set(above(nb)["id"], f"{above(nb)['source']}\n# {TEXT}"),
     ],
 )
 def test_a_written_answer_reaches_the_marker(rebuilt, blank, answer, strip):
     result = rebuilt(answer(blank).stripped() if strip else answer(blank))
     assert not result.written[QUESTION].blank
-    assert sum(TEXT in part.source for part in result.parts if part.shown) == 1
+    assert result.written[QUESTION].part in result.parts
+    assert result.written[QUESTION].part.source.count(TEXT) == 1
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda nb: nb.add(QUESTION, "iris.boxplot(by='Species')"),
+        lambda nb: nb.add(QUESTION, "# virginica"),
+        lambda nb: nb.add(above(nb)["id"], prose("Virginica.")),
+        lambda nb: nb.with_cells([*nb.cells, code("print('virginica')")]),
+    ],
+)
+def test_a_word_or_a_plot_may_be_the_answer(rebuilt, blank, answer):
+    assert "No answer was found under Question 1" in rebuilt(answer(blank)).written[QUESTION].doubt
+
+
+@pytest.mark.parametrize("name", ["answers.pdf", "Answers.docx", "scan/IMG_1.png", "q1.txt"])
+def test_a_file_beside_the_notebook_may_be_the_answer(rebuilt, blank, name):
+    assert name in rebuilt(blank, {name: PNG}).written[QUESTION].doubt
+
+
+def test_data_and_the_courses_own_files_are_no_answer(rebuilt, blank):
+    others = dict.fromkeys(["timestamp.txt", "README.md", "mine.py", "iris.csv"], b"1")
+    assert rebuilt(blank, others | {"kmeans.ipynb": blank.bytes()}).written[QUESTION].blank
+
+
+@pytest.mark.parametrize(
+    ("link", "name"),
+    [
+        ("![](fig.png)", "fig.png"),
+        ('![a plot](./img/fig.png "Title")', "work.zip/img/fig.png"),
+        ("![](my%20fig.png)", "my fig.png"),
+        ("![](<my fig (1).png>)", "my fig (1).png"),
+        ("![](my fig.png)", "my_fig-1.png"),
+        (r"![](C:\Users\ann\Fig.PNG)", "fig.png"),
+        ("![](attachment:fig.png)", "fig.png"),
+        ('<img width="300" src="img/fig.png"/>', "fig.png"),
+        ("See [my plot](fig.png).", "fig.png"),
+        ("![plot][1]\n\n[1]: fig.png", "fig.png"),
+        ("See fig.png.", "fig.png"),
+    ],
+)
+def test_a_linked_picture_is_embedded_and_is_part_of_the_answer(rebuilt, solved, link, name):
+    notebook = solved.set(QUESTION, f"{TEXT}\n\n{link}")
+    first, second = (rebuilt(notebook, {name: png}).written[QUESTION] for png in (PNG, PNG + b"2"))
+    assert first.content != second.content
+    shown = inert.markdown(first.part.source, first.part.attachments)
+    assert f"](data:image/png;base64,{base64.b64encode(PNG).decode()})" in shown
+
+
+def test_a_picture_that_cannot_be_shown_is_named(rebuilt, solved):
+    notebook = solved.set(QUESTION, "![](a.svg) ![](b.png)")
+    text = rebuilt(notebook, {"a.svg": b"<svg/>"}).written[QUESTION].part.source
+    assert re.search("a.svg.*among the submitted files.*not handed in: b.png", text)
 
 
 @pytest.mark.parametrize(
@@ -56,6 +131,11 @@ def test_a_written_answer_reaches_the_marker(rebuilt, blank, answer, strip):
         lambda nb: nb.set(QUESTION, " \n"),
         lambda nb: nb.add(None, prose("Submitted by Ann Lee, who worked with Bob.")),
         lambda nb: nb.set("always_scale", TEXT),
+        lambda nb: nb.add(None, "# Name: Ann Lee, of the Tuesday group", prose("# My lab")),
+        lambda nb: nb.add("purity", "purity(raw_table)  # try it", prose("## Scratch")),
+        lambda nb: nb.add(QUESTION, "", "import math", 'labkit.hint("iris", "variance_shares")'),
+        lambda nb: nb.set("purity", "def purity(t):\n    # add up the largest count of each row"),
+        lambda nb: nb.set("purity-statement", "How this was worded before it was corrected."),
     ],
 )
 def test_a_blank_written_answer_is_known_to_be_blank(rebuilt, blank, leave):
@@ -127,7 +207,7 @@ def test_whatever_the_damage_each_answer_is_tested_after_its_definition(rebuilt,
     graded = sorted(slot.id for slot in template.slots if slot.role in (ANSWER, WRITTEN, TEST))
     for seed in range(150):
         result = rebuilt(damage(solved, Random(seed)))
-        parts = result.parts
+        parts = [part for part in result.parts if part.shown or part.role != TEST]
         assert sorted(p.slot.id for p in parts if p.role in (ANSWER, WRITTEN, TEST)) == graded, seed
         for position, test in ((n, part) for n, part in enumerate(parts) if part.role == TEST):
             before = "\n".join(part.source for part in parts[:position] if part.is_code)

@@ -1,0 +1,180 @@
+"""Find the failed tests that may be the grader's doing and not the student's.
+
+A score is final only if nothing that the grader guessed, skipped or could not reproduce could have
+changed it. A doubt earns nothing: it sends the test to a person. So it does no harm that the
+student's process can report any failure that it likes. Students may read the reasons, so none of
+them quotes what happened on a hidden case.
+"""
+
+import ast
+import builtins
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from autograder import inert
+from autograder.course import Files
+from autograder.intake.matching import Part
+from autograder.intake.rebuilding import MOST_TRIALS, Rebuilt, Trial
+from autograder.names import Names, Origins, names_in
+from autograder.sandbox.steps import Code, Run, Step
+from labkit.checking.judge import NOT_ATTEMPTED, PASSED, Verdict
+
+# Every student has these, so a failure to import from one is a slip.
+_COURSE_PACKAGES = {"labkit", "matplotlib", "numpy", "pandas", "scipy", "seaborn", "sklearn"}
+_OTHER_MACHINE = {"EOFError", "UsageError", "URLError", "gaierror", "CalledProcessError"}
+_DEFINES_ANYTHING = re.compile(r"import \*|run_line_magic\('run'|\bexec\(")
+_OUT_OF_TIME = "it ran for more than"
+
+
+class Doubts:
+    def __init__(
+        self, rebuilt: Rebuilt, steps: Mapping[Part, Step], run: Run, others: Files
+    ) -> None:
+        self.rebuilt, self.steps, self.run, self.others = rebuilt, steps, run, others
+        # Names that the notebook sets somewhere, and with no error of the student's own.
+        self.expected = {name for part in rebuilt.parts for name in part.names.binds}
+        cells = {part: step for part, step in steps.items() if isinstance(step, Code)}
+        failures = {part: list(self._failures(part, step)) for part, step in cells.items()}
+        for failed in failures.values():
+            for lost, code, error, message in failed:
+                if not _is_foreign(code, error, message):
+                    self.expected -= lost.binds
+        self.lacking: dict[Part, dict[str, str]] = {}  # at each test: why a name is not as meant
+        origins, lacking = Origins(), dict[str, str]()
+        for part in steps:
+            if part not in cells:
+                self.lacking[part] = lacking
+                continue
+            origins.read(part.names)
+            lacking = {name: why for name, why in lacking.items() if name not in part.names.binds}
+            for lost, why in self._losses(part, cells[part], failures[part]):
+                lacking |= dict.fromkeys(sorted(origins.set_by(lost)), why)
+
+    def about(self, exercise: str, verdicts: Mapping[Part, Verdict], hidden: bool) -> str:
+        """Why one of an exercise's tests, which failed, should not be final; or nothing."""
+        trials = self.rebuilt.trials[exercise]
+        for trial in trials:
+            if why := self._about_trial(exercise, trial, verdicts, hidden):
+                return why
+        visible = verdicts[trials[0].visible]
+        if visible.state != PASSED and exercise in self.rebuilt.saved_passes:
+            return "the saved notebook shows its check as passed, but that check fails here."
+        if exercise in self.rebuilt.untried:
+            return f"it is defined more often than the {MOST_TRIALS + 1} times that are tested."
+        if visible.state == NOT_ATTEMPTED and (place := self._not_run(exercise)):
+            return f"it seems to be answered in {place}, which is not run."
+        return ""
+
+    def _about_trial(
+        self, exercise: str, trial: Trial, verdicts: Mapping[Part, Verdict], hidden: bool
+    ) -> str:
+        test, lacking = trial.hidden if hidden else trial.visible, self.lacking[trial.visible]
+        if first := next((name for name in lacking if name in trial.names), None):
+            what = "its answer" if first == exercise else f"`{first}`, which it needs,"
+            return f"{what} comes from {lacking[first]}."
+        errors = list(_errors(self.run.replies.get(self.steps[test], {})))
+        undefined = any(error == "NameError" for _, error, _ in errors)
+        if "*" in lacking and (undefined or verdicts[test].state == NOT_ATTEMPTED):
+            return f"it may need {lacking['*']}."
+        for code, error, message in errors:
+            if _is_foreign(code, error, message) or self._is_out_of_order(error, message):
+                seen = " on the hidden cases" if hidden else f" ({_brief(f'{error}: {message}')})"
+                return f"it needs something that the grader lacks{seen}."
+        why = self.run.stopped.get(self.steps[test])
+        if why and _may_be_right(trial, why, verdicts[trial.visible].state == PASSED):
+            advice = " Try a larger --timeout." if why.startswith(_OUT_OF_TIME) else ""
+            return f"it was stopped, because {why}, but may be right.{advice}"
+        return ""
+
+    def _failures(self, part: Part, step: Code) -> Iterator[tuple[Names, str, str, str]]:
+        """What each of a cell's failures left unset, with its code, error and message."""
+        ran = self.run.in_place_of(step)
+        reply = self.run.replies.get(ran, {}) if ran else {}
+        failures = reply.get("failures")
+        for failure in failures if isinstance(failures, list) else []:
+            if isinstance(failure, list) and [type(text) for text in failure] == [str] * 3:
+                code, error, message = failure
+                whole_cell = not step.goes_on or "run_cell_magic" in code
+                yield part.names if whole_cell else names_in(code), code, error, message
+        if reply.get("error") and not failures:  # it is not valid Python
+            yield part.names, "", "SyntaxError", ""
+
+    def _losses(
+        self, part: Part, step: Code, failures: list[tuple[Names, str, str, str]]
+    ) -> Iterator[tuple[Names, str]]:
+        """The code of a cell that may have worked for the student and did not here, and why."""
+        if why := self.run.stopped.get(step):
+            ran = self.run.in_place_of(step)
+            rescued = names_in(ran.source).statements if isinstance(ran, Code) else []
+            done = {statement.text for statement in rescued}
+            for statement in part.names.statements:
+                if statement.text not in done:
+                    yield statement.names, f"a cell that was stopped, because {why}"
+        for lost, code, error, message in failures:
+            if _is_foreign(code, error, message) or self._is_out_of_order(error, message):
+                why = f"`{_brief(code)}`, which fails here ({_brief(f'{error}: {message}')})"
+                yield Names(binds={"*"}) if _DEFINES_ANYTHING.search(code) else lost, why
+
+    def _is_out_of_order(self, error: str, message: str) -> bool:
+        """Whether a name is missing here that the student's kernel may well have had."""
+        name = re.match(r"name '(\w+)' is not defined", message)
+        return error == "NameError" and name is not None and name[1] in self.expected
+
+    def _not_run(self, exercise: str) -> str:
+        """Where else there is a definition of the exercise: in text, or in a script."""
+        definition = re.compile(rf"(?m)^\s*(def {exercise}\(|{exercise} = \{{)")
+        for part in self.rebuilt.parts:
+            if not (part.is_code or part.is_unchanged) and definition.search(part.source):
+                return "a text cell"
+        for name, content in self.others.items():
+            if name.endswith((".py", ".txt")):
+                script = content.decode("utf-8", "replace")
+                if definition.search(script) and exercise not in names_in(script).blank:
+                    return name
+        return ""
+
+
+def _errors(reply: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+    """The line, the error and the message of each case on which an answer failed."""
+    outcomes = reply.get("outcomes")
+    for outcome in outcomes if isinstance(outcomes, list) else []:
+        if isinstance(outcome, dict) and "error" in outcome:
+            yield str(outcome.get("line")), str(outcome["error"]), str(outcome.get("message"))
+
+
+def _is_foreign(code: str, error: str, message: str) -> bool:
+    """Whether an error comes from the machine: its packages, files, network or keyboard."""
+    if error == "ModuleNotFoundError":
+        return not any(f"'{package}." in message for package in _COURSE_PACKAGES)
+    if error == "ImportError":
+        return not any(f"from '{package}" in message for package in _COURSE_PACKAGES)
+    kind = getattr(builtins, error, None)
+    if error in _OTHER_MACHINE or (isinstance(kind, type) and issubclass(kind, OSError)):
+        return True
+    return "run_line_magic('run'" in code or (error == "KeyError" and "environ" in code)
+
+
+def _may_be_right(trial: Trial, why: str, passed_visible: bool) -> bool:
+    """Whether an answer that was stopped may only be slow or large, and not endless.
+
+    The visible cases are tiny, so a loop with no set end that is still running on them is stuck,
+    unless it waits on purpose.
+    """
+    nodes = [node for statement in trial.statements for node in ast.walk(statement.node)]
+    loops = [node for node in nodes if isinstance(node, ast.While)]
+    if any(map(_has_no_way_out, loops)):
+        return False
+    code = "\n".join(statement.text for statement in trial.statements)
+    open_ended = loops or ("itertools" in code and re.search(r"\b(count|cycle|repeat)\(", code))
+    return passed_visible or (why.startswith(_OUT_OF_TIME) and (not open_ended or "sleep" in code))
+
+
+def _has_no_way_out(loop: ast.While) -> bool:
+    exits = (ast.Break, ast.Return, ast.Raise, ast.Yield)
+    always = isinstance(loop.test, ast.Constant) and bool(loop.test.value)
+    return always and not any(isinstance(node, exits) for node in ast.walk(loop))
+
+
+def _brief(text: str) -> str:
+    return inert.plain(text.strip().partition("\n")[0][:100])
