@@ -184,7 +184,7 @@ def best_of(candidates: list[Candidate], left_out: list[str]) -> Candidate:
         scores = ", ".join(f"{each.file_name} {each.merit()[0]:g}" for each in [best, *rest])
         best.incidents.append(
             f"{len(candidates)} different notebooks were graded, and {best.file_name} counts. "
-            f"Their points from tests: {scores}."
+            f"Their points from visible and hidden tests: {scores}."
         )
     for other in rest:
         _compare_tests(best, other)

@@ -20,6 +20,7 @@ from labkit.checking.feedback import HEADINGS
 from labkit.checking.judge import PASSED
 
 GUEST = "nobody"
+_HELD = "Held for a person"
 _UNFINISHED = "The autograder did not finish. Please tell your instructor."
 
 
@@ -30,7 +31,10 @@ def main(root: Path) -> None:
         _write(results, unscored(_UNFINISHED))  # this stands if the container is killed
         folder = root / "source" / "lab"
         lab = Lab.parse((folder / "lab.json").read_bytes(), read_folder(folder / "files"))
-        _write(results, scored(_grade(root, lab, settings["seconds"]), lab))
+        result = _grade(root, lab, settings["seconds"])
+        for name, why in result.held.items():
+            print(f"{_HELD}: {name}. {why}")  # for instructors, who see it at once
+        _write(results, scored(result, lab))
 
 
 def _write(results: TextIO, content: dict[str, Any]) -> None:
@@ -104,6 +108,9 @@ def scored(result: Result, lab: Lab) -> dict[str, Any]:
     if result.unreadable:
         return unscored(f"{result.unreadable} Save your notebook and submit its .ipynb file again.")
     lines = [*result.repairs, *(note for note in result.incidents if "hidden test" not in note)]
+    if held := [lab.label(name) for name in lab.exercises if visible_id(name) in result.held]:
+        lines.insert(0, f"{_HELD}, so this score is not final: {', '.join(held)}.")
+    lines += [result.held[name] for name in lab.questions if name in result.held]
     if written := [_title(lab.task(name)) for name in lab.questions]:
         lines.append(f"To be marked by hand: {'; '.join(written)}")
     lines.append("The hidden cases are shown when the grades are published.")
@@ -116,12 +123,17 @@ def _tests(result: Result, lab: Lab) -> Iterator[dict[str, Any]]:
         for side, (test_id, visibility) in sides.items():
             if verdict := result.verdicts.get(test_id(task.name)):
                 worth, passed = task.points[test_id(task.name)], verdict.state == PASSED
+                name = f"{_title(task)} ({side} cases)"
+                output = f"{HEADINGS[verdict.state]}\n{verdict.message}".strip()
+                if why := result.held.get(test_id(task.name)):  # Gradescope has no "not known"
+                    name, passed = f"{_HELD}: {name}", False
+                    output = f"{why}\nThe 0 stands in until your instructor has looked.\n\n{output}"
                 yield {
-                    "name": f"{_title(task)} ({side} cases)",
-                    "score": worth * passed,
+                    "name": name,
+                    "score": worth if passed else 0,
                     "max_score": worth,
                     "status": "passed" if passed else "failed",
-                    "output": f"{HEADINGS[verdict.state]}\n{verdict.message}".strip(),
+                    "output": output,
                     "visibility": visibility,
                 }
 

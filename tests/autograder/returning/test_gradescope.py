@@ -84,6 +84,8 @@ def test_a_submission_is_scored_and_hidden_results_wait_for_publication(submit, 
     assert [sum(test[key] for test in tests) for key in ("score", "max_score")] == [19, 23]
     assert [test["visibility"] for test in tests] == ["visible", "after_published"] * 8
     assert all(("hidden" in test["name"]) == (test["visibility"] != "visible") for test in tests)
+    assert [test["name"].startswith("Held") for test in tests] == [False, True] + [False] * 14
+    assert "Held" not in results["output"]
     assert "stopped" in tests[1]["output"] and "stopped" not in results["output"]
     assert "added up the diagonal" in tests[6]["output"]
     assert "recognised" in results["output"] and "by hand: Question 1" in results["output"]
