@@ -73,7 +73,7 @@ class Grader:
             nothing.set_result([])
             return Job(result, nothing)
         if self._given_run is None:
-            given = [*self._given.values()]
+            given: list[Step] = [*self._given.values()]
             self._given_run = self._pool.submit(self._run, given, {}, _GIVEN_SECONDS)
         seconds = self.server.limits.seconds
         runs = self._pool.submit(

@@ -158,7 +158,8 @@ def _place_tests(
         for place, cell in (first, holder), *others[-MOST_TRIALS:]:
             tests = lab.by_id[visible_id(slot.name)], lab.by_id[hidden_id(slot.name)]
             shown = slot.name not in trials
-            trial = Trial(cell, *(Part(True, test.source, test, shown=shown) for test in tests))
+            visible, hidden = (Part(True, test.source, test, shown=shown) for test in tests)
+            trial = Trial(cell, visible, hidden)
             trials.setdefault(slot.name, []).append(trial)
             added.setdefault(place, []).extend(trial.tests)
     rebuilt = []
