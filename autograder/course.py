@@ -63,6 +63,10 @@ class Course:
     def submitted(self, student: str, lab: str) -> Path:
         return self.root / "submitted" / student / lab
 
+    def versions(self, student: str, lab: str) -> Path:
+        """Holds a folder for each version of a student's files that the grader has seen."""
+        return self.root / "versions" / student / lab
+
     def autograded(self, student: str, lab: str) -> Path:
         return self.root / "autograded" / student / lab
 
@@ -83,11 +87,13 @@ class Course:
     def gradebook(self) -> Iterator["Gradebook"]:
         """nbgrader's gradebook, for the length of a `with` statement."""
         from nbgrader.api import Gradebook
+        from sqlalchemy import URL
         from sqlalchemy.exc import OperationalError
 
         put_scripts_on_path()  # a new gradebook runs `alembic`
+        address = URL.create("sqlite", database=str(self.root / "gradebook.db"))
         try:
-            with Gradebook(f"sqlite:///{self.root / 'gradebook.db'}", self.settings["id"]) as book:
+            with Gradebook(address, self.settings["id"]) as book:
                 yield book
         except OperationalError as error:
             raise Refusal(

@@ -11,6 +11,7 @@ from nbconvert.exporters import NotebookExporter
 from nbgrader.api import Gradebook
 from nbgrader.converters import BaseConverter, NbGraderException
 from nbgrader.plugins import CsvExportPlugin
+from sqlalchemy import URL
 from traitlets.config import Config
 
 from autograder.course import Course
@@ -26,6 +27,9 @@ def configure(config: Config, config_file: str) -> None:
     course = open_course(Path(config_file).parent)
     config.CourseDirectory.root = str(course.root)
     config.CourseDirectory.course_id = course.settings["id"]
+    if {"%", "?"} & set(str(course.root)):  # nbgrader would put the path in an address as it is
+        path = (course.root / "gradebook.db").as_uri()
+        config.CourseDirectory.db_url = str(URL.create("sqlite", database=path, query={"uri": "1"}))
     config.GenerateAssignment.preprocessors = [  # to give the notebook that our build gives
         "nbgrader.preprocessors.IncludeHeaderFooter",
         "nbgrader.preprocessors.LockCells",

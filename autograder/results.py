@@ -20,6 +20,10 @@ class Result:
     file_name: str = ""  # as submitted
     submitted_at: str | None = None  # ISO 8601; with no offset when the LMS gave none
     flagged_late: bool = False  # by Canvas, which gives no time
+    unread_time: str = ""  # a time that came with the work and could not be read for certain
+    source: str = ""  # the LMS that it came from, "exchange" or "folder"; empty in format 1
+    first_seen: str = ""  # by the grader, in UTC
+    doubt: str = ""  # why a person must say which version counts
     unreadable: str = ""  # why nothing could be graded; then there are no verdicts
     repairs: list[str] = field(default_factory=list)  # what was mended before running
     incidents: list[str] = field(default_factory=list)  # cells stopped, output cut

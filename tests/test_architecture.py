@@ -22,8 +22,10 @@ LAYERS = {
         authoring course names inert mathml
         lab results markup
         handmarks
-        gradebook build sandbox intake
-        upgrade deadlines release grade
+        gradebook build sandbox
+        deadlines
+        intake
+        upgrade release grade
         marking demo
         reports
         lms

@@ -65,7 +65,7 @@ def extend(
     lab: LabArgument,
     student: StudentArgument,
     course: CourseOption = Path(),
-    days: Annotated[float, _amount(365, "Days after the due date, of 24 hours each.")] = 0,
+    days: Annotated[float, _amount(365, "Days after the due date, to the same hour.")] = 0,
     hours: Annotated[float, _amount(10_000, "Hours after the due date.")] = 0,
     until: Annotated[str | None, typer.Option(help=f"The student's own due date, {_TIME}")] = None,
     waive: Annotated[bool, typer.Option("--waive", help="No penalty, however late.")] = False,
@@ -78,23 +78,43 @@ def extend(
     if sum(map(bool, (days or hours, until, waive, cancel))) != 1:
         raise Refusal("Give one of --days (or --hours), --until, --waive and --cancel.")
     opened = open_course(course)
-    set_extension(opened, lab, student, Extension(24 * days + hours, until, waive))
+    set_extension(opened, lab, student, Extension(hours, until, waive, days))
     _show(opened, lab)
 
 
 def received(
     lab: LabArgument,
-    student: StudentArgument,
-    when: Annotated[str, typer.Argument(help=f"The time that the LMS shows, {_TIME}")],
+    student: Annotated[
+        str | None, typer.Argument(help="A student's id, or a file of times for the class.")
+    ] = None,
+    when: Annotated[str | None, typer.Argument(help=f"What the LMS shows, {_TIME}")] = None,
     course: CourseOption = Path(),
+    file: Annotated[
+        Path | None, typer.Option(help="A table of ids and times, or Moodle's worksheet.")
+    ] = None,
+    rest: Annotated[
+        str | None, typer.Option(help="The time of all the work that still has none.")
+    ] = None,
 ) -> None:
-    """Say when a student's work arrived, where the download did not: Canvas gives no times."""
+    """Say when work arrived, where the download did not: Canvas and Moodle give no times."""
     from autograder.deadlines.changes import set_received
     from autograder.deadlines.terms import Deadlines
     from autograder.deadlines.times import read_time
+    from autograder.lms.arrivals import read_arrivals
+    from autograder.marking.scores import standings
 
+    if student and not when and not file and Path(student).is_file():
+        file, student = Path(student), None
+    if sum(map(bool, (student, file, rest))) != 1 or bool(student) != bool(when):
+        raise Refusal("Give a student and a time, or a --file of times, or --rest with a time.")
     opened = open_course(course)
-    set_received(opened, lab, {student: read_time(when, Deadlines.read(opened).zone)})
+    if file:
+        print(*read_arrivals(opened, opened.labs([lab])[0], file) or ["No new times."], sep="\n")
+    else:
+        time = read_time(when or rest or "", Deadlines.read(opened).zone)
+        rows = [] if student else standings(opened, lab).values()
+        untimed = [row.student for row in rows if row.points and row.lateness.has_no_time]
+        set_received(opened, lab, dict.fromkeys([student] if student else untimed, time))
     _show(opened, lab)
 
 

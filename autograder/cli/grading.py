@@ -1,4 +1,4 @@
-"""grade and demo."""
+"""grade, versions and demo."""
 
 import shlex
 from pathlib import Path
@@ -10,6 +10,13 @@ from autograder.cli.options import CourseOption, LabArgument, OpenOption
 from autograder.cli.returning import report
 from autograder.sandbox.limits import Limits
 from autograder.upgrade import open_course
+from labkit.commandline import Refusal
+
+TimeoutOption = Annotated[float, typer.Option(min=0.1, help="Seconds for each cell and each test.")]
+MemoryOption = Annotated[int, typer.Option(min=200, help="Megabytes for each notebook.")]
+UnconfinedOption = Annotated[
+    bool, typer.Option("--unconfined", help="Let students' code read and change all that you can.")
+]
 
 
 def grade(
@@ -17,24 +24,17 @@ def grade(
     submissions: Annotated[
         Path | None,
         typer.Argument(
-            help="A folder of <student>/<file>, or the zip from Canvas, Moodle or Blackboard. "
+            help="A folder of <student>/<file>, or the zip from your LMS. "
             "By default, the course's own submitted/ folder."
         ),
     ] = None,
     course: CourseOption = Path(),
-    timeout: Annotated[
-        float, typer.Option(min=0.1, help="Seconds for each cell and each test.")
-    ] = Limits.seconds,
-    memory: Annotated[
-        int, typer.Option(min=200, help="Megabytes for each notebook.")
-    ] = Limits.memory_mb,
+    timeout: TimeoutOption = Limits.seconds,
+    memory: MemoryOption = Limits.memory_mb,
     force: Annotated[
         bool, typer.Option("--force", help="Grade unchanged work too. Manual marks are kept.")
     ] = False,
-    unconfined: Annotated[
-        bool,
-        typer.Option("--unconfined", help="Let students' code read and change all that you can."),
-    ] = False,
+    unconfined: UnconfinedOption = False,
 ) -> None:
     """Grade a class's notebooks into the gradebook, and say who needs attention.
 
@@ -62,6 +62,35 @@ def grade(
     print(summary.text())
 
 
+def versions(
+    lab: LabArgument,
+    student: Annotated[
+        str | None, typer.Argument(help="The student's id. By default, all who have several.")
+    ] = None,
+    course: CourseOption = Path(),
+    pin: Annotated[
+        int | None, typer.Option(min=1, help="Let this version count, whatever comes later.")
+    ] = None,
+    unpin: Annotated[bool, typer.Option("--unpin", help="Let the latest count again.")] = False,
+    timeout: TimeoutOption = Limits.seconds,
+    memory: MemoryOption = Limits.memory_mb,
+    unconfined: UnconfinedOption = False,
+) -> None:
+    """List the versions of students' work, or choose the one that counts and grade it."""
+    from autograder.grade.pipeline import grade_class
+    from autograder.reports.versions import describe_versions, history_of
+
+    opened = open_course(course)
+    if pin or unpin:
+        if not student or (pin and unpin):
+            raise Refusal("Name one student, and give either --pin or --unpin.")
+        if len(history_of(opened, lab, student).versions) < (pin or 0):
+            raise Refusal(f"{student} has no version {pin}. List them without --pin.")
+        limits, wanted = Limits(timeout, memory, confined=not unconfined), student.__eq__
+        print(grade_class(opened, lab, limits=limits, pins={student: pin}, only=wanted).text())
+    print(*describe_versions(opened, lab, student), sep="\n")
+
+
 def demo(
     folder: Annotated[Path, typer.Argument(help="Where to make its course.")] = Path("labkit-demo"),
     show: OpenOption = True,
@@ -81,4 +110,4 @@ def demo(
     report([LAB], course.root, show=show)
 
 
-COMMANDS = [grade, demo]
+COMMANDS = [grade, versions, demo]

@@ -1,4 +1,4 @@
-"""feedback, report and export."""
+"""feedback, report, export and members."""
 
 import webbrowser
 from enum import StrEnum
@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from autograder.cli.options import CourseOption, OpenOption
+from autograder.cli.options import CourseOption, LabArgument, OpenOption
 from autograder.course import Course
 from autograder.upgrade import open_course
 from labkit.commandline import Refusal
@@ -62,6 +62,7 @@ class Format(StrEnum):
     canvas = "canvas"
     moodle = "moodle"
     blackboard = "blackboard"
+    brightspace = "brightspace"
 
 
 def export(
@@ -91,4 +92,36 @@ def export(
     print(*notes, f"Wrote {out}", sep="\n")
 
 
-COMMANDS = [feedback, report, export]
+def members(
+    lab: LabArgument,
+    work: Annotated[
+        str | None,
+        typer.Argument(help="A work's id or its group's name; or a file of students and groups."),
+    ] = None,
+    students: Annotated[
+        list[str] | None, typer.Argument(help="Their ids, as in your grade sheet.")
+    ] = None,
+    course: CourseOption = Path(),
+    clear: Annotated[bool, typer.Option("--clear", help="Forget whose this work is.")] = False,
+) -> None:
+    """Say whose a group's work is, so that every member gets its mark. With no WORK, show that."""
+    from autograder.inert import plain
+    from autograder.lms.export import read_roster
+    from autograder.lms.members import Owners, members_in, set_members
+
+    opened = open_course(course)
+    owners = Owners(opened, opened.labs([lab])[0])
+    if work and not students and not clear:
+        if not Path(work).is_file():
+            raise Refusal(f"There is no file {work}. Name one, or give a work and its students.")
+        work_of = members_in(opened, lab, read_roster(Path(work), set())[0])
+        set_members(opened, lab, work_of, replacing=work_of.values())
+    elif work:
+        found = [work] if work in owners.results else owners.works_called(work)
+        if len(found) != 1:
+            raise Refusal(f"{len(found)} works in {lab} are called {work!r}. Give the work's id.")
+        set_members(opened, lab, dict.fromkeys(students or [], found[0]), replacing=found)
+    print(*map(plain, Owners(opened, lab).describe()), sep="\n")
+
+
+COMMANDS = [feedback, report, export, members]

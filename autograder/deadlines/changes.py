@@ -38,7 +38,7 @@ def _apply(course: Course, gradebook: Gradebook, lab: str, deadlines: Deadlines)
 
 
 @contextmanager
-def _changing(course: Course, lab: str | None) -> Iterator[tuple[Deadlines, Gradebook]]:
+def changing(course: Course, lab: str | None) -> Iterator[tuple[Deadlines, Gradebook]]:
     """The file and the gradebook change together or not at all."""
     labs = course.labs([lab] if lab else None)
     with course.lock(), course.gradebook() as gradebook:
@@ -52,13 +52,13 @@ def _changing(course: Course, lab: str | None) -> Iterator[tuple[Deadlines, Grad
 
 def set_zone(course: Course, zone: str) -> None:
     """Due dates already set stay at the same instant."""
-    with _changing(course, None) as (deadlines, _):
+    with changing(course, None) as (deadlines, _):
         deadlines.zone = known_zone(zone)
 
 
 def set_due(course: Course, lab: str, when: str | None, **policy: Any) -> None:
     """Set the due date, if given ("none" removes it), and the named fields of the `Policy`."""
-    with _changing(course, lab) as (deadlines, gradebook):
+    with changing(course, lab) as (deadlines, gradebook):
         terms = deadlines.terms(lab)
         if when is not None:
             due = None if when.casefold() == "none" else read_time(when, deadlines.zone)
@@ -69,9 +69,9 @@ def set_due(course: Course, lab: str, when: str | None, **policy: Any) -> None:
 
 def set_extension(course: Course, lab: str, student: str, extension: Extension) -> None:
     """Replace what the student was granted before. They need not have handed anything in."""
-    with _changing(course, lab) as (deadlines, gradebook):
+    with changing(course, lab) as (deadlines, gradebook):
         due = from_gradebook(gradebook.find_assignment(lab).duedate)
-        if not due and (extension.hours or extension.until):
+        if not due and (extension.days or extension.hours or extension.until):
             raise Refusal(f"{lab} has no due date to extend. Set one with `autograder due`.")
         if due and extension.until:
             until = read_time(extension.until, deadlines.zone)
@@ -83,7 +83,7 @@ def set_extension(course: Course, lab: str, student: str, extension: Extension) 
 
 def set_received(course: Course, lab: str, times: Mapping[str, datetime]) -> None:
     """Record when the work now in the gradebook arrived, by student."""
-    with _changing(course, lab) as (deadlines, gradebook):
+    with changing(course, lab) as (deadlines, gradebook):
         sent = submissions(gradebook, lab)
         for student, time in times.items():
             if student not in sent:

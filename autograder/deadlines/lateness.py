@@ -1,14 +1,14 @@
 """How late one submission is and what that costs, where the facts are enough to tell."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from nbgrader.api import SubmittedAssignment
 
-from autograder.deadlines.terms import Deadlines, Extension, Policy, Terms
-from autograder.deadlines.times import show_span
+from autograder.deadlines.terms import Deadlines, Extension, Policy, Receipt, Terms
+from autograder.deadlines.times import in_zone, is_stamp, read_stamp, show_span
 from autograder.gradebook import from_gradebook
 from autograder.results import Result
 
@@ -21,6 +21,7 @@ class Lateness:
     by: timedelta | None = None  # None unless it is late by a known time
     percent: float | None = 0  # of the lab's maximum; None when it cannot be worked out
     remedy: str = ""  # what the instructor must supply, when `percent` is None
+    has_no_time: bool = False  # nothing at all was said of when it came
 
     def describe(self) -> str:
         """A few words for the student or the instructor; empty unless the work is late."""
@@ -33,48 +34,96 @@ def digest_of_work(result: Result | None) -> str:
     return result.files_digest if result else ""
 
 
-def own_due_date(due: datetime | None, extension: Extension) -> datetime | None:
-    if due and extension.until:
-        return max(due, datetime.fromisoformat(extension.until))
-    return due + timedelta(hours=extension.hours) if due else None
+def own_due_date(due: datetime | None, extension: Extension, zone: str | None) -> datetime | None:
+    if due is None:
+        return None
+    if extension.until:
+        return max(due, in_zone(datetime.fromisoformat(extension.until), zone))
+    local = due.astimezone(ZoneInfo(zone or "UTC")) + timedelta(days=extension.days)
+    return local.astimezone(UTC) + timedelta(hours=extension.hours)
 
 
 def assess(
     deadlines: Deadlines, submission: SubmittedAssignment, result: Result | None
 ) -> Lateness:
-    terms = deadlines.terms(submission.assignment.name)
-    policy = terms.policy or Policy()
-    granted = (submission.extension or timedelta()) / timedelta(hours=1)
-    extension = terms.allowances.get(submission.student_id, Extension(hours=granted))
-    if extension.waived:
-        policy = Policy()
-    due = own_due_date(from_gradebook(submission.assignment.duedate), extension)
-    sent = _time_sent(terms, submission, result)
-    if sent and not sent.tzinfo:
-        if not deadlines.zone:
-            if not (due and policy.charges):
-                return Lateness(due)
-            remedy = "its time has no zone: name one with `autograder due --timezone`"
-            return Lateness(due, percent=None, remedy=remedy)
-        # In the hour that comes twice in autumn, this is the earlier reading.
-        sent = sent.replace(tzinfo=ZoneInfo(deadlines.zone))
-    sent = sent.astimezone(UTC) if sent else None
+    lab, student = submission.assignment.name, submission.student_id
+    terms = deadlines.terms(lab)
+    receipt = terms.receipts.get(student)
+    if receipt and receipt.work != digest_of_work(result):
+        receipt = None
+    lateness = _under_terms(deadlines, submission, result, receipt)
+    if receipt and receipt.doubt:
+        remedy = f"{receipt.doubt}; to let it count, use `autograder received {lab} {student} TIME`"
+        return replace(lateness, percent=None, remedy=remedy, has_no_time=False)
+    if result and result.doubt:
+        remedy = f"{result.doubt}; pin one with `autograder versions {lab} {student}`"
+        return replace(lateness, percent=None, remedy=remedy, has_no_time=False)
+    return lateness
+
+
+def _under_terms(
+    deadlines: Deadlines,
+    submission: SubmittedAssignment,
+    result: Result | None,
+    receipt: Receipt | None,
+) -> Lateness:
+    terms, zone = deadlines.terms(submission.assignment.name), deadlines.zone
+    extension, unread_extension = _extension(terms, submission)
+    policy = Policy() if extension.waived else terms.policy or Policy()
+    due = own_due_date(from_gradebook(submission.assignment.duedate), extension, zone)
+    sent, unread = _time_sent(submission, result, receipt, zone)
+
+    def unknown(remedy: str) -> Lateness:
+        return (
+            Lateness(due, percent=None, remedy=remedy) if due and policy.charges else Lateness(due)
+        )
+
+    if sent and not sent.tzinfo and not zone:
+        return unknown("its time has no zone: name one with `autograder due --timezone`")
+    sent = in_zone(sent, zone) if sent else None
     if sent and due:
-        return _timed(policy, due, sent)
+        lateness = _timed(policy, due, sent)
+        if lateness.percent and unread_extension:
+            advice = "give it with `autograder extend`"
+            return unknown(f"the date in {unread_extension!r} cannot be read: {advice}")
+        return lateness
     if result and result.flagged_late:
         return _flagged(policy, due, sent, extended=extension != Extension())
-    return Lateness(due, sent)
+    if unread:
+        return unknown(f"its time, {unread!r}, cannot be read: give it with `autograder received`")
+    if result and due and result.source not in ("", "canvas"):  # Canvas would have flagged it
+        if result.first_seen and datetime.fromisoformat(result.first_seen) <= due:
+            return Lateness(due, late=False)
+        remedy = "nothing shows when it arrived: say so with `autograder received`"
+        return replace(unknown(remedy), has_no_time=True)
+    return Lateness(due, sent, has_no_time=sent is None)
+
+
+def _extension(terms: Terms, submission: SubmittedAssignment) -> tuple[Extension, str]:
+    """What the instructor granted here, or else in the LMS; and the LMS's words, if unreadable."""
+    student = submission.student_id
+    if student in terms.allowances:
+        return terms.allowances[student], ""
+    if student in terms.lms_extensions:
+        text = terms.lms_extensions[student]
+        return (Extension(until=text), "") if is_stamp(text) else (Extension(), text)
+    return Extension(hours=(submission.extension or timedelta()) / timedelta(hours=1)), ""
 
 
 def _time_sent(
-    terms: Terms, submission: SubmittedAssignment, result: Result | None
-) -> datetime | None:
-    receipt = terms.receipts.get(submission.student_id)
-    if receipt and receipt.work == digest_of_work(result):
-        return datetime.fromisoformat(receipt.time)
-    if result:
-        return datetime.fromisoformat(result.submitted_at) if result.submitted_at else None
-    return from_gradebook(submission.timestamp)
+    submission: SubmittedAssignment,
+    result: Result | None,
+    receipt: Receipt | None,
+    zone: str | None,
+) -> tuple[datetime | None, str]:
+    """When the work arrived; failing that, any text that should have said so."""
+    if receipt:
+        return datetime.fromisoformat(receipt.time) if receipt.time else None, receipt.unread_time
+    if result is None:
+        return from_gradebook(submission.timestamp), ""
+    if result.submitted_at:
+        return datetime.fromisoformat(result.submitted_at), ""
+    return read_stamp(result.unread_time, zone), result.unread_time
 
 
 def _cost(policy: Policy, days: int) -> float:

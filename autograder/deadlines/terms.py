@@ -39,19 +39,23 @@ class Policy:
 
 @dataclass
 class Extension:
-    """One student's departure from the lab's terms. It has exactly one of these."""
+    """One student's departure from the lab's terms. It is a span, a time or a waiver."""
 
     hours: float = 0  # added to the due date, and so moving with it
     until: str | None = None  # ISO 8601
     waived: bool = False
+    days: float = 0  # by the calendar, so to the same time of day when the clocks change
 
 
 @dataclass
 class Receipt:
     """When work arrived, where the download did not say."""
 
-    time: str  # ISO 8601
+    time: str | None  # ISO 8601
     work: str  # a digest of the files: the time does not pass to a resubmission
+    from_lms: bool = False  # read from Moodle's worksheet; what the instructor gives outranks it
+    unread_time: str = ""
+    doubt: str = ""  # why the work has no score, whatever the late policy
 
 
 @dataclass
@@ -59,6 +63,8 @@ class Terms:
     policy: Policy | None = None  # with none, a penalty set through nbgrader stands
     allowances: dict[str, Extension] = field(default_factory=dict)
     receipts: dict[str, Receipt] = field(default_factory=dict)
+    # The extensions in Moodle's worksheet: ISO 8601 with no offset, or text that is not a time.
+    lms_extensions: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -84,9 +90,10 @@ class Deadlines:
         return json.dumps(asdict(self), indent=1)
 
 
-def _terms(policy: dict | None, allowances: dict, receipts: dict) -> Terms:
+def _terms(policy: dict | None, allowances: dict, receipts: dict, **rest: dict) -> Terms:
     return Terms(
         Policy(**policy) if policy else None,
         {student: Extension(**fields) for student, fields in allowances.items()},
         {student: Receipt(**fields) for student, fields in receipts.items()},
+        **rest,
     )

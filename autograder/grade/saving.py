@@ -9,13 +9,8 @@ from typing import TYPE_CHECKING
 
 from autograder.course import Course, Files, digest_of, read_folder
 from autograder.grade.notebook import Graded
-from autograder.intake.downloads import TIMESTAMP, Submission
-from autograder.intake.files import (
-    Entry,
-    Room,
-    Unreadable,
-    read_entries,
-)
+from autograder.intake.downloads import CANVAS, TIMESTAMP
+from autograder.intake.versions import History
 from autograder.results import Result
 from labkit.staging import staged, write_whole
 
@@ -25,20 +20,15 @@ if TYPE_CHECKING:
 
 @dataclass
 class Arrival:
-    submission: Submission
-    files: Files
+    history: History  # with what has just come
+    files: Files  # of the version that counts
     before: Result | None  # from the last time that this student's work was graded
-
-
-def versions_folder(course: Course, student: str, lab: str) -> Path:
-    """Holds a folder for each version of a student's files that the grader has seen."""
-    return course.root / "versions" / student / lab
 
 
 def save(course: Course, marks: "Marks", arrival: Arrival, graded: Graded) -> None:
     result, before = graded.result, arrival.before
     files, superseded = _as_submitted(course, arrival, result)
-    marks.enrol(result, arrival.submission.full_name)
+    marks.enrol(result, full_name=result.source != CANVAS)  # Canvas runs the words together
     if result.unreadable and before:  # what the manual marks were given for
         result.answers = before.answers
     # In nbgrader's gradebook, an empty submission would read as 0.
@@ -48,8 +38,8 @@ def save(course: Course, marks: "Marks", arrival: Arrival, graded: Graded) -> No
         text = json.dumps(graded.notebook, indent=1, sort_keys=True) + "\n"
         files[folder / f"{result.lab}.ipynb"] = text
         files |= {folder / name: data for name, data in marks.lab.pictures.items()}
-        if TIMESTAMP in arrival.files:
-            files[folder / TIMESTAMP] = arrival.files[TIMESTAMP]
+        if stamp := arrival.files.get(TIMESTAMP):
+            files[folder / TIMESTAMP] = stamp
         else:
             superseded.append(folder / TIMESTAMP)
     with staged({result.path(course): result.text()}):  # last: it says that the work is done
@@ -59,29 +49,36 @@ def save(course: Course, marks: "Marks", arrival: Arrival, graded: Graded) -> No
             _remove(path)
 
 
+def save_versions(course: Course, arrival: Arrival, result: Result) -> None:
+    """Keep what has come although the marks stand: it may be pinned later."""
+    files, superseded = _as_submitted(course, arrival, result)
+    write_whole(files)
+    for path in superseded:
+        _remove(path)
+
+
 def _as_submitted(
     course: Course, arrival: Arrival, result: Result
 ) -> tuple[dict[Path, str | bytes], list[Path]]:
     """The files to write so that submitted/ is current and no version is lost, and those to go."""
-    current = course.submitted(result.student, result.lab)
-    in_place = arrival.submission.in_course and arrival.submission.lms_id == result.student
-    old = read_folder(current) if current.is_dir() and not in_place else {}
+    history, current = arrival.history, course.submitted(result.student, result.lab)
     files: dict[Path, str | bytes] = {}
-    for version in old, *map(_read, arrival.submission.earlier), arrival.files:
-        folder = versions_folder(course, result.student, result.lab) / digest_of(version)
-        files |= {folder / n: data for n, data in version.items() if not (folder / n).exists()}
-    new = {} if in_place else {current / name: data for name, data in arrival.files.items()}
+    # What nbgrader has collected stays where it is, also when it is too large to copy.
+    in_place = result.files_digest == history.in_submitted
+    old = {} if in_place else read_folder(current)
+    for digest, version in {digest_of(old): old, **history.arrived}.items():
+        paths = {history.folder / digest / name: data for name, data in version.items()}
+        files |= {path: data for path, data in paths.items() if not path.exists()}
+    if not history.index.is_file() or history.index.read_bytes() != history.text().encode():
+        files[history.index] = history.text()
+    if in_place or old == arrival.files:
+        return files, []
+    new = {current / name: data for name, data in arrival.files.items()}
     if any(path.is_dir() or any(map(Path.is_file, path.parents)) for path in new):
         write_whole(files)  # a file has become a folder, or the reverse, so the old must go first
         shutil.rmtree(current)
         return {**new}, []
     return {**files, **new}, [current / name for name in old if name not in arrival.files]
-
-
-def _read(entries: list[Entry]) -> Files:
-    with suppress(Unreadable):
-        return read_entries(entries, Room())
-    return {}
 
 
 def _remove(path: Path) -> None:

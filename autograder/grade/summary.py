@@ -17,8 +17,10 @@ class Summary:
     strays: list[str] = field(default_factory=list)  # files that are nobody's
     to_mark: int = 0  # submissions of the lab that wait for a marker
 
+    def note(self, student: str, name: str, *reasons: str) -> None:
+        self.attention.setdefault(_who(student, name), []).extend(reasons)
+
     def add(self, result: Result, fresh: bool) -> None:
-        who = f"{result.student} ({result.name})" if result.name else result.student
         reasons = list(result.incidents)
         if result.unreadable:
             self.unreadable.append(result.student)
@@ -29,25 +31,33 @@ class Summary:
         if fresh and result.outdated_marks:
             marks = ", ".join(result.outdated_marks)
             reasons.append(f"The answer has changed since it was marked by hand: {marks}.")
+        if result.doubt:
+            reasons.append(f"Held until you pin a version: {result.doubt}.")
         if reasons:
-            self.attention.setdefault(who, []).extend(reasons)
+            self.note(result.student, result.name, *reasons)
         if fresh and result.repairs:
-            self.repairs[who] = result.repairs
+            self.repairs[_who(result.student, result.name)] = result.repairs
 
     def text(self) -> str:
         lines = []
         for title, notes in ("Repaired:", self.repairs), ("Needs attention:", self.attention):
-            lines += [title] * bool(notes)
+            if notes:
+                lines.append(title)
             for who in sorted(notes):
                 lines += [f"  {who}", *(f"    {' '.join(note.split())}" for note in notes[who])]
         if self.strays:
             lines += ["Not graded, because nothing says whose they are:"]
             lines += [f"  {name}" for name in self.strays[:20]]
-            lines += [f"  and {len(self.strays) - 20} more"] * (len(self.strays) > 20)
+            if len(self.strays) > 20:
+                lines.append(f"  and {len(self.strays) - 20} more")
         lines.append(
             f"{self.lab}: {len(self.graded)} graded, {len(self.unchanged)} unchanged, "
             f"{len(self.unreadable)} unreadable."
         )
         if self.to_mark:
-            lines.append(f"Waiting for a marker in formgrader: {self.to_mark}.")
+            lines.append(f"Waiting for a marker: {self.to_mark}.")
         return plain("\n".join(lines))
+
+
+def _who(student: str, name: str) -> str:
+    return f"{student} ({name})" if name else student

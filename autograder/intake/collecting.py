@@ -5,17 +5,26 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from datetime import UTC
 from pathlib import Path
 
 from autograder.course import Course
+from autograder.deadlines.times import is_stamp, read_stamp
 from autograder.intake import files
-from autograder.intake.downloads import TIMESTAMP, Sorted, Submission, renamed, sort_download
+from autograder.intake.downloads import (
+    EXCHANGE,
+    FOLDER,
+    TIMESTAMP,
+    Sorted,
+    Submission,
+    first_line,
+    renamed,
+    sort_download,
+)
 from autograder.intake.files import Entry
 from labkit.commandline import Refusal
 from labkit.paths import is_clutter
 
-_EXPECTED = "a folder with one folder per student, or the zip from Canvas, Moodle or Blackboard"
+_EXPECTED = "a folder with one folder per student, or the zip from your LMS"
 
 
 @contextmanager
@@ -47,7 +56,11 @@ def in_course(course: Course, lab: str) -> list[Submission]:
     """What lies in the course's own submitted/ folder, from the exchange or an earlier grading."""
     students = sorted(path.parent.name for path in submitted_folder(course).glob(f"[!.]*/{lab}/"))
     found = [(name, files.folder_entries(course.submitted(name, lab))) for name in students]
-    sent = [_timed(Submission(name, entries, in_course=True)) for name, entries in found if entries]
+    sent = [
+        _timed(Submission(name, FOLDER, entries=entries, in_course=True))
+        for name, entries in found
+        if entries
+    ]
     # A folder with an unsafe name has a copy under its safe one, and the original counts.
     sent.sort(key=lambda submission: submission.student != submission.lms_id)
     return list({submission.student: submission for submission in sent}.values())
@@ -87,7 +100,7 @@ def _sort_folder(source: Path, labs: list[str], lab: str) -> Sorted:
         if path.is_dir():
             found = files.folder_entries(path)
             entries += [replace(entry, parts=(path.name, *entry.parts)) for entry in found]
-            students += [] if found else [Submission(path.name)]
+            students += [] if found else [Submission(path.name, FOLDER)]
         elif path.is_file():
             entries.append(files.file_entry(path, source))
     if download := sort_download(entries):
@@ -109,20 +122,21 @@ def _by_folder(entries: list[Entry], labs: list[str], lab: str) -> Sorted:
     for student, found in by_student.items():
         depth = 2 if all(len(entry.parts) > 2 and entry.parts[1] == lab for entry in found) else 1
         own = [replace(entry, parts=entry.parts[depth:]) for entry in found]
-        submissions.append(_timed(Submission(student, own)))
+        submissions.append(_timed(Submission(student, FOLDER, entries=own)))
     return submissions, strays
 
 
 def _timed(submission: Submission) -> Submission:
-    """Take the time from the exchange's file, if there is one that makes sense."""
+    """Take the time from the exchange's file, if there is one."""
     for position, entry in enumerate(submission.entries):
         if entry.parts == (TIMESTAMP,):
-            from nbgrader.utils import parse_utc
-
-            try:
-                with entry.open() as stream:
-                    time = parse_utc(stream.read(100).decode().strip())
-                submission.submitted_at = time.replace(tzinfo=UTC).isoformat()
-            except (*files.DAMAGE, files.Unreadable, OSError, OverflowError):
+            text = first_line(entry).strip()[:100]
+            if time := read_stamp(text):
+                submission.submitted_at = time.isoformat()
+            else:
+                submission.unread_time = text or "(an empty file)"
+            if is_stamp(text):
+                submission.source = EXCHANGE
+            else:  # nbgrader would stumble over it
                 submission.entries[position] = renamed(entry, TIMESTAMP)
     return submission

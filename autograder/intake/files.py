@@ -37,6 +37,7 @@ class Entry:
     parts: tuple[str, ...]
     size: int
     open: Callable[[], IO[bytes]]
+    zipped: tuple[int, ...] = ()  # the date and time that a zip gives it
 
 
 def folder_entries(root: Path) -> list[Entry]:
@@ -56,7 +57,8 @@ def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
                 name = name.encode("cp437").decode()
         parts = _parts(name)
         if parts and not member.filename.endswith(("/", "\\")) and not is_clutter(parts):
-            yield Entry(parts, member.file_size, partial(_open_member, archive, member))
+            opener = partial(_open_member, archive, member)
+            yield Entry(parts, member.file_size, opener, member.date_time)
 
 
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:

@@ -1,1 +1,1 @@
-"""Grades on their way out: the plain CSV, and the sheets of Canvas, Moodle and Blackboard."""
+"""What passes between the course and an LMS: grades, rosters, times, feedback."""

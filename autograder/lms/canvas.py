@@ -30,7 +30,9 @@ class CanvasSheet(GradeSheet):
 
 
 def _is_points_row(row: list[str]) -> bool:
-    return words(row[0]) == words(_POINTS)
+    """It may be translated, but it alone has a label and no id."""
+    unowned = row[0].strip() and not "".join(row[1:4]).strip()
+    return words(row[0]) == words(_POINTS) or bool(unowned and row[0].startswith("  "))
 
 
 def _is_settings_row(row: list[str]) -> bool:
@@ -59,7 +61,11 @@ def read_canvas(sheet: Sheet) -> CanvasSheet | None:
     columns = []
     for at in range(first_grade, len(header)):
         known = re.fullmatch(r"(.*?)\s*\((\d+)\)", header[at].strip(), re.DOTALL)
-        if "read only" not in words(points[at]) and (known or points[at].strip()):
+        # A total has "(read only)" for its points, in the instructor's language.
+        is_total = re.fullmatch(r"\s*[(（]\D*[)）]\s*", points[at]) or "read only" in words(
+            points[at]
+        )
+        if not is_total and (known or re.search(r"\d", points[at])):
             title, number = known.groups() if known else (header[at].strip(), "")
             columns.append(Column(at, title, number, points[at]))
     names = names_in(header, rows)

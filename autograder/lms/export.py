@@ -7,22 +7,30 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course import Course
-from autograder.deadlines.changes import apply_deadlines, set_received
 from autograder.deadlines.terms import Deadlines
 from autograder.gradebook import enrolled
+from autograder.inert import plain
 from autograder.lab import Lab
 from autograder.lms import gradesheet
+from autograder.lms.arrivals import record
 from autograder.lms.blackboard import BlackboardSheet, read_blackboard
+from autograder.lms.brightspace import BrightspaceSheet, read_brightspace
 from autograder.lms.canvas import CanvasSheet, new_canvas, read_canvas
 from autograder.lms.gradesheet import Column, GradeSheet
-from autograder.lms.moodle import MoodleSheet, read_moodle, read_moodle_time
+from autograder.lms.members import Owners
+from autograder.lms.moodle import MoodleSheet, read_moodle
 from autograder.lms.roster import Roster, plain_roster
 from autograder.lms.sheet import as_text, read_sheet, sheet_text, show_number
 from autograder.marking.scores import GRADED, MISSING, Standing, standings, untimed_work
 from labkit.commandline import Refusal
 from labkit.staging import write_whole
 
-SYSTEMS = {"canvas": CanvasSheet, "moodle": MoodleSheet, "blackboard": BlackboardSheet}
+SYSTEMS = {
+    "canvas": CanvasSheet,
+    "moodle": MoodleSheet,
+    "blackboard": BlackboardSheet,
+    "brightspace": BrightspaceSheet,
+}
 Table = dict[str, dict[str, Standing]]  # by lab, then by student
 
 
@@ -38,7 +46,7 @@ def export_grades(
 
     Parameters
     ----------
-    form : {"csv", "canvas", "moodle", "blackboard"}
+    form : {"csv", "canvas", "moodle", "blackboard", "brightspace"}
     roster_file : Path, optional
         A class list; for an LMS, the sheet downloaded from it.
     labs : list of str, optional
@@ -47,34 +55,59 @@ def export_grades(
         The title or id of the lab's column, where its name does not show it.
     """
     _check_out(course, out, roster_file)
-    table, names = _handed_in(course, labs)
-    senders = {student for rows in table.values() for student in rows}
-    roster, sheet = _read_roster(roster_file, senders) if roster_file else (None, None)
+    with course.lock():
+        table, known = _handed_in(course, labs)
+        senders = {student for rows in table.values() for student in rows}
+        roster, sheet = read_roster(roster_file, senders) if roster_file else (None, None)
+        if form != "csv" and (roster or form != "canvas") and not isinstance(sheet, SYSTEMS[form]):
+            raise _needs_sheet(SYSTEMS[form], roster_file, sheet)
+        owners = {lab: Owners(course, lab, roster) for lab in table}
+        students: list[str] = []
+        notes: list[str] = []
+        if roster:
+            if sheet and sheet.one_lab:
+                table = _lab_of_worksheet(roster, table, owners)
+            students = _identify(roster, table, owners, strict=form != "csv")
+            known = {who: name for who, name in zip(students, roster.names, strict=True) if who}
+            if unnamed := students.count(""):
+                notes.append(f"{roster.file_name}: rows with no id, passed over: {unnamed}.")
+        if sheet and sheet.arrivals:
+            (lab,) = table
+            notes += _take_arrivals(course, owners[lab], students, sheet)
+            table[lab] = standings(course, lab)
+        deadlines = Deadlines.read(course)
+        for lab, works in table.items():
+            rows = owners[lab].share_out(works, students)
+            absent = known if roster else _without(known, owners.values())
+            table[lab] = _with_missing(Lab.read(course, lab), rows, absent)
     if form == "canvas" and not roster:
         sheet = _canvas_from_scratch(table)
-    if form != "csv" and not isinstance(sheet, SYSTEMS[form]):
-        raise _needs_sheet(SYSTEMS[form], roster_file, sheet)
-    students: list[str] = []
-    notes: list[str] = []
-    if roster := sheet.roster if sheet else roster:
-        if sheet and sheet.one_lab:
-            table = _lab_of_worksheet(roster, table)
-        students = _identify(roster, table, strict=form != "csv")
-        names = {who: name for who, name in zip(students, roster.names, strict=True) if who}
-        if unnamed := students.count(""):
-            notes.append(f"{roster.file_name}: rows with no id, passed over: {unnamed}.")
-    if sheet and sheet.times:
-        notes += _take_times(course, sheet, students, table)
-    table = {lab: standings(course, lab, names) for lab in table}
+        students = sheet.roster.readings[0]
     if sheet and form != "csv":
         notes += _fill(course, sheet, students, table, column)
         write_whole({out: sheet.content(out)})
     else:
         write_whole({out: plain_csv(row for rows in table.values() for row in rows.values())})
     for lab, rows in table.items():
-        notes += _attention(lab, rows, names if roster_file else rows)
-        notes += untimed_work(Deadlines.read(course), lab, list(rows.values()))
-    return notes
+        notes += _attention(lab, rows, known if roster else rows)
+        notes += owners[lab].questions(students if roster else [])
+        notes += untimed_work(deadlines, lab, list(rows.values()))
+    return [" ".join(note.splitlines()) for note in map(plain, notes)]
+
+
+def _without(known: dict[str, str], owners: Iterable[Owners]) -> dict[str, str]:
+    """A group is not missing from the labs that its members handed in alone."""
+    groups = {work for lab in owners for work in lab.shared - lab.stated.keys()}
+    return {who: name for who, name in known.items() if who not in groups}
+
+
+def _with_missing(
+    lab: Lab, rows: dict[str, Standing], names: dict[str, str]
+) -> dict[str, Standing]:
+    by_hand = sum(lab.points[name] for name in lab.questions)
+    worth = sum(lab.points.values()) - by_hand, by_hand
+    missing = {who: Standing(who, lab.name, *worth, name) for who, name in names.items()}
+    return dict(sorted((missing | rows).items()))
 
 
 def _check_out(course: Course, out: Path, roster_file: Path | None) -> None:
@@ -88,22 +121,19 @@ def _check_out(course: Course, out: Path, roster_file: Path | None) -> None:
 
 def _handed_in(course: Course, labs: list[str] | None) -> tuple[Table, dict[str, str]]:
     """The work in the labs to export, and the name of everyone whom the course knows."""
-    with course.lock():
-        with course.gradebook() as gradebook:
-            for lab in course.labs(labs):
-                apply_deadlines(course, gradebook, lab)
-            gradebook.db.commit()
-            names = enrolled(gradebook)
-        table = {lab: standings(course, lab) for lab in course.labs(labs)}
+    with course.gradebook() as gradebook:
+        names = enrolled(gradebook)
+    table = {lab: standings(course, lab) for lab in course.labs(labs)}
     for rows in table.values():
         names |= {who: row.name or names.get(who, "") for who, row in rows.items()}
     begun = {lab: rows for lab, rows in table.items() if rows}
     return begun if begun and not labs else table, names
 
 
-def _read_roster(path: Path, senders: set[str]) -> tuple[Roster, GradeSheet | None]:
+def read_roster(path: Path, senders: set[str]) -> tuple[Roster, GradeSheet | None]:
     table = read_sheet(path)
-    sheet = read_canvas(table) or read_blackboard(table) or read_moodle(table)
+    readers = read_canvas, read_blackboard, read_brightspace, read_moodle
+    sheet = next(filter(None, (read(table) for read in readers)), None)
     roster = sheet.roster if sheet else plain_roster(table, senders)
     if not roster.names:
         raise Refusal(f"{path.name} has headings but no students.")
@@ -127,39 +157,41 @@ def _needs_sheet(system: type[GradeSheet], path: Path | None, given: GradeSheet 
     return Refusal(advice)
 
 
-def _lab_of_worksheet(roster: Roster, table: Table) -> Table:
+def _lab_of_worksheet(roster: Roster, table: Table, owners: dict[str, Owners]) -> Table:
     """Moodle numbers its participants afresh for each assignment, so the ids show the lab."""
-    theirs = {lab: rows for lab, rows in table.items() if rows.keys() & roster.identify(rows)}
+    theirs = {
+        lab: rows
+        for lab, rows in table.items()
+        if owners[lab].by_row or rows.keys() & roster.identify(rows)
+    }
     if len(theirs or table) > 1:
         raise Refusal(f"{roster.file_name} is for one lab. Say which with --lab.")
     return theirs or table
 
 
-def _identify(roster: Roster, table: Table, strict: bool) -> list[str]:
-    senders = sorted({student for rows in table.values() for student in rows})
+def _identify(roster: Roster, table: Table, owners: dict[str, Owners], strict: bool) -> list[str]:
+    senders = sorted({who for lab, rows in table.items() for who in owners[lab].own_ids(rows)})
     students = roster.identify(senders)
-    if strict and students and senders and set(senders).isdisjoint(students):
+    placed = any(owners[lab].by_row for lab in table)
+    if strict and senders and not placed and set(senders).isdisjoint(students):
         raise Refusal(
             f"Nobody in {roster.file_name} has work here: it has ids such as {students[0]!r}, "
             f"and the course has {senders[0]!r}. Is it the sheet of another class or assignment, "
-            "or was the work downloaded anonymously?"
+            "or was the work downloaded anonymously? For group work, see `autograder members`."
         )
     return students
 
 
-def _take_times(course: Course, sheet: GradeSheet, students: list[str], table: Table) -> list[str]:
-    """Moodle's download has no times, but its worksheet does."""
-    ((lab, rows),) = table.items()
-    times = {
-        student: time
-        for student, text in zip(students, sheet.times, strict=True)
-        if student in rows and rows[student].points and not rows[student].lateness.submitted_at
-        if (time := read_moodle_time(text))
-    }
-    if not times:
-        return []
-    set_received(course, lab, times)
-    return [f"{lab}: submission times recorded from {sheet.roster.file_name}: {len(times)}."]
+def _take_arrivals(
+    course: Course, owners: Owners, students: list[str], sheet: GradeSheet
+) -> list[str]:
+    """Moodle's download has no times, but its worksheet does. Keep them for the feedback pages."""
+    deadlines = Deadlines.read(course)
+    before = deadlines.text()
+    notes = list(record(deadlines, owners, students, sheet.arrivals))
+    if deadlines.text() != before:
+        write_whole({Deadlines.path(course): deadlines.text()})
+    return notes
 
 
 def _fill(
@@ -212,8 +244,7 @@ def _attention(lab: str, rows: dict[str, Standing], listed: Collection[str]) -> 
     graded = sum(row.status == GRADED for row in rows.values())
     yield f"{lab}: {graded} of {len(rows)} students have a final score."
     for label, students in groups.items():
-        line = f"  {len(students)} {label}: {', '.join(students)}"
-        yield "".join(char if char.isprintable() else " " for char in line)
+        yield f"  {len(students)} {label}: {', '.join(students)}"
 
 
 COLUMNS = [

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from autograder.lms.roster import Roster, loosely
@@ -23,6 +24,16 @@ class Column:
 
 
 @dataclass
+class HandingIn:
+    """What a row of a sheet says about the handing in."""
+
+    time: datetime | None = None
+    unread_time: str = ""
+    extension: str = ""  # ISO 8601, or the sheet's words if they cannot be read
+    doubt: str = ""  # why the work may not count at all
+
+
+@dataclass
 class GradeSheet:
     """An LMS's sheet. Each system says how it is read, and how it differs on the way back."""
 
@@ -33,7 +44,7 @@ class GradeSheet:
     students_text: range  # the columns whose text a student may have written
     decimal_mark: str = "."
     id_position: int | None = None
-    times: list[str] = field(default_factory=list)  # when each student's work arrived, if given
+    arrivals: list[HandingIn] = field(default_factory=list)  # one for each student, if it tells
 
     system = ""
     download = ""  # where in the LMS the sheet comes from

@@ -4,18 +4,16 @@ The headings are in the instructor's language, but the columns always come in th
 """
 
 import re
-from datetime import datetime
-from functools import cache
 
-from babel.dates import get_month_names
-
-from autograder.lms.gradesheet import Column, GradeSheet
-from autograder.lms.roster import Roster, columns_of, names_in
+from autograder.deadlines.times import read_in_words
+from autograder.lms.gradesheet import Column, GradeSheet, HandingIn
+from autograder.lms.roster import Roster, by_heading, columns_of, names_in
 from autograder.lms.sheet import Sheet, column_named, read_number, words
 
 _PARTICIPANT = re.compile(r"\D+?(\d+)\s*")
-_CLOCK = re.compile(r"(\d{1,2})[:h](\d\d)(?::\d\d)?\s*([ap]\.?\s?m\b)?", re.IGNORECASE)
-_LANGUAGES = "en de fr es it pt nl ca sv da nb fi pl cs tr ru"
+# In every translation that was looked at, the draft alone explains itself in brackets.
+_NOT_SUBMITTED = re.compile(r"(?i)^\s*(draft|no submission|reopened)|\w\s*[(（]\D+[)）]\s*$")
+_HOLDS_DATE = re.compile(r"(?i)extension|\d{4}|\d:\d\d")  # "2 days 3 hours late" does not
 
 
 class MoodleSheet(GradeSheet):
@@ -45,13 +43,22 @@ def read_moodle(sheet: Sheet) -> MoodleSheet | None:
         if read_number(row[grade]) is not None:
             row[grade] = row[grade].replace(",", ".")
     names = names_in(header, rows)
-    if not any(names) and grade > 2:  # blind marking has no names
+    if (
+        not any(names)
+        and not english
+        and grade > 2
+        and len({row[1] for row in rows}) > len(rows) / 2
+    ):
+        # Blind marking has no names, and its second column says much the same on every row.
         names = [row[1].strip() for row in rows]
     participants = [_PARTICIPANT.sub(r"\1", row[ids]) for row in rows]
     readings = [participants, *columns_of(rows, [ids, *range(2, grade - 1)])]
-    roster = Roster(sheet.name, names, readings)
+    others = by_heading(header, rows, range(ids + 1, grade))
+    roster = Roster(sheet.name, names, readings, others, is_moodles=True)
     text = range(max(len(header) - 1, grade))  # all but the marker's own comments
-    return MoodleSheet([header], rows, roster, [column], text, times=_times(header, rows, grade))
+    return MoodleSheet(
+        [header], rows, roster, [column], text, arrivals=_arrivals(header, rows, grade)
+    )
 
 
 def _grade_columns(header: list[str], rows: list[list[str]]) -> tuple[int | None, int | None]:
@@ -72,43 +79,32 @@ def _grade_columns(header: list[str], rows: list[list[str]]) -> tuple[int | None
     return (found[-1] - 1, found[-1]) if found else (None, None)
 
 
+def _arrivals(header: list[str], rows: list[list[str]], grade: int) -> list[HandingIn]:
+    status = column_named(header, "status", "estado", "statut", "stato")
+    # Unheaded, it is somewhere between the name and the grade, and no other cell there looks so.
+    places = range(2, grade) if status is None else [status]
+    found = []
+    for row, text in zip(rows, _times(header, rows, grade), strict=True):
+        time = read_in_words(text)
+        arrival = HandingIn(time, "" if time else text)
+        for state, *remarks in (row[at].split(" - ") for at in places):
+            if _NOT_SUBMITTED.search(state):
+                arrival.doubt = f"Moodle shows it as {state.strip()!r}"
+            for remark in filter(_HOLDS_DATE.search, remarks):
+                until = read_in_words(remark)
+                arrival.extension = until.isoformat() if until else remark.strip()
+        found.append(arrival)
+    return found
+
+
 def _times(header: list[str], rows: list[list[str]], grade: int) -> list[str]:
-    """The submission's time is the first column after the maximum that has times or dashes."""
+    """The submission's time is the first column after the maximum that has dates or dashes."""
     at = column_named(header, "last modified submission")
     if at is None and column_named(header, "identifier") is None:
         dated = (
             at
             for at in range(grade + 2, len(header) - 1)
-            if all(row[at].strip() == "-" or _CLOCK.search(row[at]) for row in rows)
+            if all(row[at].strip() == "-" or re.search(r"\d", row[at]) for row in rows)
         )
         at = next(dated, None)
-    return [] if at is None else [row[at] for row in rows]
-
-
-@cache
-def _months() -> dict[str, int]:
-    return {
-        words(name).split()[-1]: number
-        for language in _LANGUAGES.split()
-        for context in ("format", "stand-alone")
-        for number, name in get_month_names("wide", context, language).items()
-    }
-
-
-def read_moodle_time(text: str) -> datetime | None:
-    """Read "Monday, 4 January 2027, 3:15 PM" or its translation. A month in digits is ambiguous."""
-    clock = _CLOCK.search(text)
-    if not clock:
-        return None
-    parts = words(text[: clock.start()]).split()
-    months = [_months()[word] for word in parts if word in _months()]
-    numbers = sorted(int(word) for word in parts if word.isdecimal())
-    if len(months) != 1 or len(numbers) != 2 or numbers[1] < 2000:
-        return None
-    hour = int(clock[1])
-    if clock[3]:
-        hour = hour % 12 + 12 * clock[3].casefold().startswith("p")
-    try:
-        return datetime(numbers[1], months[0], numbers[0], hour, int(clock[2]))
-    except ValueError:
-        return None
+    return ["" if at is None else row[at].strip("- ") for row in rows]

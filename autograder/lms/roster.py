@@ -4,13 +4,22 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from autograder.lms.sheet import Sheet, column_named, words
 from labkit.commandline import Refusal
 
 _ID_HEADINGS = [
-    *["student id", "id", "user id", "username", "user name", "login", "student number"],
+    *[
+        "canvas user id",
+        "student id",
+        "id",
+        "user id",
+        "username",
+        "user name",
+        "login",
+        "student number",
+    ],
     *["student", "email", "email address", "e mail"],
 ]
 
@@ -22,6 +31,8 @@ class Roster:
     file_name: str
     names: list[str]
     readings: list[list[str]]  # the ways to read the ids, the usual one first
+    columns: dict[str, list[str]] = field(default_factory=dict)  # its other columns, by heading
+    is_moodles: bool = False
 
     def identify(self, students: Collection[str]) -> list[str]:
         """The student on each row, spelt as the course spells them; empty for a row with no id.
@@ -90,6 +101,17 @@ def columns_of(rows: list[list[str]], positions: Collection[int | None]) -> list
     return [[row[at] for row in rows] for at in positions if at is not None]
 
 
+def by_heading(
+    header: list[str], rows: list[list[str]], positions: Collection[int]
+) -> dict[str, list[str]]:
+    """These columns. One whose heading is missing or taken gets a letter for it."""
+    found: dict[str, list[str]] = {}
+    for at, cells in zip(positions, columns_of(rows, positions), strict=True):
+        heading = header[at] if header else ""
+        found[heading if heading and heading not in found else chr(ord("A") + at)] = cells
+    return found
+
+
 def names_in(header: list[str], rows: list[list[str]]) -> list[str]:
     first = column_named(header, "first name", "firstname", "given name", "forename")
     last = column_named(header, "last name", "lastname", "family name", "surname")
@@ -126,7 +148,9 @@ def plain_roster(sheet: Sheet, students: Collection[str]) -> Roster:
     labelled = column_named(header, "student")
     if not any(names) and labelled is not None and labelled != usual:
         names = [row[labelled].strip() for row in rows]
-    return Roster(sheet.name, names, columns_of(rows, [usual, *others]))
+    return Roster(
+        sheet.name, names, columns_of(rows, [usual, *others]), by_heading(header, rows, others)
+    )
 
 
 def _column_of_ids(name: str, rows: list[list[str]], keys: set[str]) -> int:

@@ -7,12 +7,12 @@ from datetime import datetime
 from pathlib import Path
 
 from nbgrader import api
-from nbgrader.utils import parse_utc
 
 from autograder.course import Course
 from autograder.deadlines.lateness import Lateness, assess, points_off
 from autograder.deadlines.terms import Deadlines, Policy
-from autograder.gradebook import enrolled, from_gradebook, submissions
+from autograder.deadlines.times import read_stamp
+from autograder.gradebook import enrolled, submissions
 from autograder.handmarks import HandMarks, Mark
 from autograder.intake.downloads import TIMESTAMP
 from autograder.lab import Lab
@@ -100,18 +100,18 @@ def _graded_before_rebuild(lab: Lab, results: Mapping[str, Result]) -> set[str]:
 
 
 def _resubmitted(course: Course, student: str, lab: str, result: Result | None) -> bool:
-    """Whether nbgrader has collected newer work than was graded."""
+    """Whether nbgrader has collected other work than was graded."""
     collected = _stamp(course.submitted(student, lab))
     graded = _stamp(course.autograded(student, lab))
     if result and result.submitted_at:
         graded = datetime.fromisoformat(result.submitted_at)
-    return bool(collected and graded and graded.tzinfo and collected > graded)
+    return bool(collected and graded and graded.tzinfo and collected != graded)
 
 
 def _stamp(folder: Path) -> datetime | None:
     try:
-        return from_gradebook(parse_utc((folder / TIMESTAMP).read_text("utf-8-sig").strip()))
-    except (OSError, ValueError, OverflowError):
+        return read_stamp((folder / TIMESTAMP).read_text("utf-8-sig").strip())
+    except (OSError, ValueError):
         return None
 
 

@@ -35,5 +35,5 @@ def describe_deadlines(course: Course, lab: str) -> Iterator[str]:
 def _granted(extension: Extension, due: datetime | None, zone: str | None) -> str:
     if extension.waived:
         return "loses nothing for lateness"
-    own = own_due_date(due, extension)
+    own = own_due_date(due, extension, zone)
     return f"has until {show_time(own, zone)}" if own and own != due else ""

@@ -59,6 +59,54 @@ def test_canvas(sort):
     assert strays == [("readme.txt",)]
 
 
+@pytest.mark.parametrize(
+    "owners",
+    [
+        {"team_1_1042_9001_a.ipynb": "1042", "lab_1_1043_9002_a.ipynb": "1043"},
+        {"team_1_1042_9001_a.ipynb": "1042"},
+        {"team_2_LATE_1042_9001_1_a.ipynb": "1042", "team_3_1043_text.html": "1043"},
+        {"team_101_1042_9001_a.ipynb": "1042", "team_102_1043_9002_a.ipynb": "1043"},
+        {"year_2027_51042_7009001_a.ipynb": "51042", "solo_51043_7009002_a.ipynb": "51043"},
+        {"lee_1042_9001_1_a.ipynb": "1042", "kim_7_9002_01_a.ipynb": "7"},
+        {"lee_1042_9001_20271234_a.ipynb": "1042", "kim_1043_9002_20271235_a.ipynb": "1043"},
+        {"lee_17_9001_2027_a.ipynb": "17", "kim_18_9002_a.ipynb": "18"},
+    ],
+)
+def test_a_number_may_end_a_groups_name_or_begin_a_files(sort, owners):
+    found, _ = sort({name: owner.encode() for name, owner in owners.items()})
+    assert {id_: [*sent.files.values()] for id_, sent in found.items()} == {
+        owner: [owner.encode()] for owner in owners.values()
+    }
+
+
+@pytest.mark.parametrize("joint", ["/", " - "])
+def test_brightspace(sort, joint):
+    found, strays = sort(
+        {
+            f"501-77 - Jo Lee-Smith - Jan 9, 2027 1159 PM{joint}lab - old.ipynb": b"1",
+            f"501-77 - Jo Lee-Smith - Jan 10, 2027 105 AM{joint}lab - new.ipynb": b"2",
+            f"501-77 - Jo Lee-Smith - Jan 10, 2027 1200 PM{joint}plot.png": b"3",
+            f"502-77 - Lab - Team 1 - Jan 9, 2027 1201 AM{joint}iris.ipynb": b"4",
+            "index.html": b"",
+        }
+    )
+    assert {id_: (s.name, s.submitted_at, *s.files) for id_, s in found.items()} == {
+        "501": ("Jo Lee-Smith", "2027-01-10T12:00:00", "plot.png", "lab - new.ipynb"),
+        "502": ("Lab - Team 1", "2027-01-09T00:01:00", "iris.ipynb"),
+    }
+    assert not strays and len(found["501"].earlier) == 2
+
+
+def test_moodles_default_group_has_no_number(sort):
+    found, _ = sort(
+        {f"{team}_assignsubmission_file/a.ipynb": b"" for team in ("A_3", "Default group")}
+    )
+    assert {id_: sent.name for id_, sent in found.items()} == {
+        "3": "A",
+        "Default group": "Default group",
+    }
+
+
 @pytest.mark.parametrize("joint", ["/", "_", "_/"])
 @pytest.mark.parametrize("wrapper", ["", "CL101-Iris-7/"])
 def test_moodle(sort, joint, wrapper):

@@ -12,7 +12,6 @@ import pytest
 from autograder.build.install import build_course
 from autograder.course import Course
 from autograder.grade.pipeline import grade_class
-from autograder.grade.saving import versions_folder
 from autograder.marking.scores import standings
 from autograder.results import read_result
 from autograder.sandbox import linux
@@ -73,9 +72,11 @@ def test_unchanged_or_older_work_changes_nothing(first, marked, blank, tmp_path)
     before = contents(marked)
     for source in first[1], None:
         assert grade_class(marked, "iris", source).unchanged == STUDENTS
+    assert contents(marked) == before
     summary = grade_class(marked, "iris", blackboard(tmp_path / "old.zip", 1, {"ann": blank}))
     assert "older than" in summary.text()
-    assert contents(marked) == before
+    changed = {path for path, content in contents(marked).items() if before.get(path) != content}
+    assert all(path.is_relative_to(marked.versions("ann", "iris")) for path in changed)
 
 
 def test_resubmissions_and_a_correction(marked, solved, tmp_path):
@@ -87,7 +88,7 @@ def test_resubmissions_and_a_correction(marked, solved, tmp_path):
     assert summary.unreadable == ["bob"] and set(grades(marked, "bob").values()) == {None}
     assert "cut short" in autograded(marked, "bob").cells[0].source
     assert [path.name for path in marked.submitted("ann", "iris").glob("*.ipynb")] == ["day3.ipynb"]
-    kept = versions_folder(marked, "ann", "iris").glob("*/*.ipynb")
+    kept = marked.versions("ann", "iris").glob("*/*.ipynb")
     assert {path.read_bytes() for path in kept} == {solved.bytes(), second.bytes()}
 
     master = marked.masters / "iris.py"

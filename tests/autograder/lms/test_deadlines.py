@@ -40,14 +40,14 @@ def test_scores_follow_every_change_without_regrading(autograder, hand_in, kept)
     assert set(kept().values()) == {100}
 
 
-def test_an_extension_may_come_before_the_work(course, autograder, hand_in, export, kept):
+def test_an_extension_may_come_before_the_work(course, autograder, hand_in, kept):
     autograder("due", "iris", "2027-01-10", *LONDON, "--penalty", 100)
     assert "check it" in autograder("extend", "iris", "ada", "--until", "2027-01-12")
     assert kept() == {}
     for student in ("ada", "bob"):
         hand_in(student, submitted_at="2027-01-12T23:59:00")
     assert kept() == {"ada": 100, "bob": 0}
-    export()
+    autograder("due", "iris", "--penalty", 100)
     with course.gradebook() as gradebook:
         assert gradebook.find_submission("iris", "ada").extension == timedelta(days=2)
     autograder("due", "iris", "2027-01-20")

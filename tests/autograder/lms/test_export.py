@@ -5,7 +5,7 @@ import nbformat
 import pytest
 
 from autograder.build.install import register
-from autograder.lms.moodle import read_moodle_time
+from autograder.deadlines.times import read_in_words
 from labkit.commandline import Refusal
 
 CANVAS = """\
@@ -141,8 +141,8 @@ def test_moodle_times():
         "jueves, 4 de marzo de 2027, 15:05",
         "czwartek, 4 marca 2027, 15:05",
     ]:
-        assert read_moodle_time(text) == datetime(2027, 3, 4, 15, 5)
-    assert read_moodle_time("04/03/2027 15:05") is read_moodle_time("-") is None
+        assert read_in_words(text) == datetime(2027, 3, 4, 15, 5)
+    assert read_in_words("04/03/2027 15:05") is read_in_words("-") is None
 
 
 @pytest.mark.parametrize("out", ["out.xls", "out.csv"])

@@ -1,0 +1,126 @@
+"""When a whole class handed in, from one file: Moodle's worksheet, or a table of ids and times."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from autograder.course import Course
+from autograder.deadlines.changes import changing
+from autograder.deadlines.terms import Deadlines, Receipt, Terms
+from autograder.deadlines.times import CLOCK, in_zone, is_stamp, read_as_given
+from autograder.lms.gradesheet import HandingIn
+from autograder.lms.members import Owners
+from autograder.lms.moodle import read_moodle
+from autograder.lms.roster import Roster, plain_roster
+from autograder.lms.sheet import Sheet, read_sheet, words
+from labkit.commandline import Refusal
+
+_CHANGED = "the LMS shows a later submission than was graded: grade a new download"
+
+
+def read_arrivals(course: Course, lab: str, path: Path) -> list[str]:
+    """Record what the file says, and return what the instructor should be told."""
+    table = read_sheet(path)
+    with changing(course, lab) as (deadlines, _):
+        if worksheet := read_moodle(table):
+            roster, arrivals = worksheet.roster, worksheet.arrivals
+        else:
+            roster = plain_roster(table, Owners(course, lab).results)
+            arrivals = _from_table(table, roster, deadlines.zone)
+        owners = Owners(course, lab, roster)
+        students = roster.identify(owners.own_ids(owners.results))
+        if not owners.results.keys() & owners.work_of(students).values():
+            raise Refusal(f"Nobody in {path.name} has graded work in {lab}. Grade it first.")
+        return list(record(deadlines, owners, students, arrivals))
+
+
+def record(
+    deadlines: Deadlines, owners: Owners, students: list[str], arrivals: list[HandingIn]
+) -> Iterator[str]:
+    """Put the facts about each row's work into `deadlines`."""
+    terms, work_of = deadlines.terms(owners.lab), owners.work_of(students)
+    by_work: dict[str, list[HandingIn]] = {}
+    for row, (student, arrival) in enumerate(zip(students, arrivals, strict=False)):
+        work = work_of.get(student, "")
+        if work in owners.results and not (
+            work == student and owners.other_persons(work, owners.roster.names[row])
+        ):
+            by_work.setdefault(work, []).append(arrival)
+    recorded, passed_over = 0, []
+    for work, rows in by_work.items():
+        result, times = owners.results[work], {row.time for row in rows if row.time}
+        if len(times) > 1:
+            raise Refusal(f"{owners.roster.file_name} gives {work} more than one time. Keep one.")
+        arrival = next((row for row in rows if row.time), rows[0])
+        _extend(terms, work, [row.extension for row in rows])
+        if result.submitted_at or not (arrival.time or arrival.unread_time or arrival.doubt):
+            continue
+        receipt = _receipt(terms.receipts.get(work), arrival, result.files_digest, deadlines.zone)
+        if receipt is None:
+            passed_over.append(work)
+        elif receipt != terms.receipts.get(work):
+            terms.receipts[work], recorded = receipt, recorded + bool(receipt.time)
+    if recorded:
+        yield f"{owners.lab}: submission times recorded from {owners.roster.file_name}: {recorded}."
+    if passed_over:
+        yield (
+            f"{owners.lab}: {owners.roster.file_name} is older than the work of "
+            f"{', '.join(passed_over)}, so their times were not taken. Download it again."
+        )
+
+
+def _extend(terms: Terms, work: str, extensions: list[str]) -> None:
+    """A group has the longest of its members' extensions. An older sheet takes none away."""
+    if granted := [text for text in extensions if text]:
+        terms.lms_extensions[work] = max(granted, key=lambda text: (not is_stamp(text), text))
+
+
+def _receipt(
+    before: Receipt | None, arrival: HandingIn, work: str, zone: str | None
+) -> Receipt | None:
+    """What to keep for this work. None if the file is older than what is known already."""
+    time = arrival.time.isoformat() if arrival.time else None
+    new = Receipt(time, work, True, arrival.unread_time, arrival.doubt)
+    if before is None:
+        return new
+    same_work = before.work == work
+    if not (arrival.time and before.time):
+        return before if same_work and not before.from_lms else new
+    now, then = in_zone(arrival.time, zone), in_zone(datetime.fromisoformat(before.time), zone)
+    if not same_work:
+        return new if now > then else None
+    if not before.from_lms or (now == then and before.doubt == _CHANGED):
+        return before
+    if now > then and before.doubt in ("", _CHANGED):
+        new.doubt = new.doubt or _CHANGED
+    return new if now >= then else None
+
+
+def _from_table(table: Sheet, roster: Roster, zone: str | None) -> list[HandingIn]:
+    timed = {
+        heading: cells for heading, cells in roster.columns.items() if any(map(_has_clock, cells))
+    }
+    named = [name for name in timed if any(stem in words(name) for stem in ("submi", "receiv"))]
+    if len(named or timed) != 1:
+        raise Refusal(
+            f"{table.name} needs exactly one column of times, as in 2027-01-31 17:00. "
+            "Head it `submitted`."
+        )
+    (heading,) = named or timed
+    return [HandingIn(_time(table, cell.strip(), zone)) for cell in timed[heading]]
+
+
+def _has_clock(cell: str) -> bool:
+    return ":" in cell and bool(CLOCK.search(cell) or is_stamp(cell.strip()))
+
+
+def _time(table: Sheet, text: str, zone: str | None) -> datetime | None:
+    if not words(text) or words(text) in ("null", "none", "n a", "na"):
+        return None
+    time = read_as_given(text, zone)
+    if time is None:
+        raise Refusal(
+            f"{table.name}: {text!r} is not certain as a time, so nothing was recorded. "
+            "Write times year first, as in 2027-01-31 17:00 or 2027-01-31T22:00:00Z."
+        )
+    return time

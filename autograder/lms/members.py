@@ -1,0 +1,235 @@
+"""Whose a piece of work is, where its id does not say: a group's, or one known only by a name."""
+
+import json
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from autograder.course import Course
+from autograder.intake.downloads import BRIGHTSPACE, CANVAS, MOODLE
+from autograder.lms.roster import Roster, loosely
+from autograder.lms.sheet import words
+from autograder.marking.scores import NEEDS_MARKING, Standing
+from autograder.results import read_results
+from labkit.commandline import Refusal
+from labkit.staging import write_whole
+
+_GROUP_LIKE = re.compile(r"team|group|gruppe|grupo|[eé]quip[eo]|\d", re.IGNORECASE)
+
+
+def _path(course: Course) -> Path:
+    return course.root / "members.json"
+
+
+def _stored(course: Course) -> dict[str, dict[str, str]]:
+    """By lab and student, the id of the work that the instructor said is theirs."""
+    return json.loads(_path(course).read_bytes()) if _path(course).is_file() else {}
+
+
+def set_members(
+    course: Course, lab: str, work_of: Mapping[str, str], replacing: Iterable[str]
+) -> None:
+    """Store whose the work is, after forgetting what was said of the works in `replacing`."""
+    with course.lock():
+        stored, gone = _stored(course), set(replacing)
+        kept = {who: work for who, work in stored.get(lab, {}).items() if work not in gone}
+        write_whole({_path(course): json.dumps(stored | {lab: kept | dict(work_of)}, indent=1)})
+
+
+class Owners:
+    """Pairs one lab's works, which are known by their ids, with the rows of a roster."""
+
+    def __init__(self, course: Course, lab: str, roster: Roster | None = None) -> None:
+        self.lab, self.roster = lab, roster or Roster("", [], [[]])
+        self.results = {result.student: result for result in read_results(course, lab)}
+        self.stated = _stored(course).get(lab, {})
+        self.groups = self._group_column()
+        self.by_row = self._by_name() | self.by_group() | self._as_stated()
+        self.shared = {*self.by_row.values(), *self.stated.values()}
+        if self.groups:  # then no number in Moodle's download is a participant's
+            self.shared |= {
+                *self._from(MOODLE),
+                *(self._from("") if self.roster.is_moodles else []),
+            }
+
+    def _from(self, source: str) -> list[str]:
+        return [work for work, result in self.results.items() if result.source == source]
+
+    def _title(self, work: str) -> str:
+        return self.results[work].name or self.results[work].lms_id or work
+
+    def works_called(self, name: str) -> list[str]:
+        """Canvas takes the spaces out of a group's name, and Moodle some of the punctuation."""
+        for plainly in str.strip, words, _squeezed:
+            found = [work for work in self.results if plainly(self._title(work)) == plainly(name)]
+            if found and plainly(name):
+                return found
+        return []
+
+    def _group_column(self) -> list[str]:
+        """The roster's column whose cells name the works better than the students' own names do."""
+        titles = {_squeezed(self._title(work)) for work in self.results} - {""}
+
+        def hits(column: list[str]) -> int:
+            return len(titles.intersection(map(_squeezed, column)))
+
+        columns = [
+            cells
+            for heading, cells in self.roster.columns.items()
+            if _GROUP_LIKE.search(heading) or len(set(cells)) < len(cells)
+        ]
+        best = max(columns, key=hits, default=[])
+        own = max(map(hits, [self.roster.names, self.roster.readings[0]]))
+        return best if hits(best) > own else []
+
+    def by_group(self) -> dict[int, str]:
+        works = {name: self.works_called(name) for name in set(self.groups)}
+        claims = Counter(work for found in works.values() for work in found)
+        sure = {
+            name: found[0]
+            for name, found in works.items()
+            if len(found) == 1 and (claims[found[0]] == 1 or self._title(found[0]) == name)
+        }
+        return {row: sure[name] for row, name in enumerate(self.groups) if name in sure}
+
+    def _by_name(self) -> dict[int, str]:
+        """Brightspace's download and its grade sheet share no id, unless the name holds one."""
+        claims = defaultdict(list)
+        names = [sorted(_name_words(name)) for name in self.roster.names]
+        logins = [
+            [f" {words(cell)} " for cell in row if words(cell)]
+            for row in zip(*self.roster.readings, strict=True)
+        ]
+        for work in self._from(BRIGHTSPACE):
+            title = f" {words(self._title(work))} "
+            own = sorted(_name_words(title))
+            rows = [row for row, name in enumerate(names) if name == own] or [
+                row
+                for row, name in enumerate(names)
+                if set(name) <= set(own) and any(map(title.startswith, logins[row]))
+            ]
+            if len(rows) == 1 and work not in self.stated.values():
+                claims[rows[0]].append(work)
+        return {row: works[0] for row, works in claims.items() if len(works) == 1}
+
+    def _as_stated(self) -> dict[int, str]:
+        stated = {loosely(student): work for student, work in self.stated.items()}
+        rows = range(len(self.roster.names))
+        for ids in self.roster.readings:
+            if found := {row: stated[key] for row in rows if (key := loosely(ids[row])) in stated}:
+                return found
+        return {}
+
+    def own_ids(self, works: Iterable[str]) -> set[str]:
+        """The ids among `works` that should stand in a roster."""
+        return set(works) - self.shared - set(self._from(BRIGHTSPACE))
+
+    def work_of(self, students: list[str]) -> dict[str, str]:
+        """The work that counts for each student on the roster, or for each one who was stated."""
+        if not students:
+            return self.stated
+        own = self.own_ids(self.results)
+        return {
+            student: student if student in own else self.by_row.get(row, student)
+            for row, student in enumerate(students)
+            if student and (row in self.by_row or student not in self.results or student in own)
+        }
+
+    def share_out(self, works: dict[str, Standing], students: list[str]) -> dict[str, Standing]:
+        """The standings by student: each member has the group's. Work that is nobody's stays."""
+        work_of = {who: work for who, work in self.work_of(students).items() if work in works}
+        names = dict(zip(students, self.roster.names, strict=True))
+        rows = {}
+        for student, work in work_of.items():
+            row = replace(works[work], student=student, name=names.get(student, ""))
+            if work != student or work in self.shared:
+                source = f"handed in as {works[work].name or work}"
+                row = replace(row, note="; ".join(filter(None, [row.note, source])))
+            elif why := self.other_persons(work, row.name):
+                row = replace(row, status=NEEDS_MARKING, score=None, note=why)
+            else:
+                row = replace(row, name=row.name or works[work].name)
+            rows[student] = row
+        for work in works.keys() - work_of.values():
+            key = f"work {work}" if work in names or work in rows else work
+            rows[key] = replace(works[work], student=key)
+        return rows
+
+    def other_persons(self, work: str, name: str) -> str:
+        """A number in Moodle's download may be a group's, or one from another assignment."""
+        result = self.results.get(work)
+        if not result or work in self.shared:
+            return ""
+        if result.source != MOODLE and not (self.roster.is_moodles and not result.source):
+            return ""
+        ours, theirs = set(_name_words(result.name)), set(_name_words(name))
+        if self.roster.is_moodles:
+            agree = ours <= theirs or theirs <= ours
+        else:
+            agree = not (ours and theirs) or any(len(word) > 1 for word in ours & theirs)
+        if agree:
+            return ""
+        return (
+            f"the work numbered {work} is from {result.name}, not {name}: use this assignment's "
+            f"worksheet, or say whose it is with `autograder members {self.lab}`"
+        )
+
+    def describe(self) -> Iterator[str]:
+        members = defaultdict(list)
+        for student, work in self.stated.items():
+            members[work].append(student)
+        for work, result in self.results.items():
+            if work in members:
+                yield f"{work} ({result.name}): {', '.join(members[work])}"
+        yield f"{self.lab}: members are known for {len(members)} of {len(self.results)} works."
+
+    def questions(self, students: list[str]) -> Iterator[str]:
+        """What the instructor must still say before everyone can get their mark."""
+        placed = {*self.by_row.values(), *self.stated.values()}
+        names = dict(zip(students, self.roster.names, strict=True))
+        unknown = [
+            f"{work} ({result.name})"
+            for work, result in self.results.items()
+            if work not in placed and self._needs_members(work, names.get(work, ""), bool(students))
+        ]
+        if unknown:
+            yield (
+                f"{self.lab}: this may be the work of a group, or of someone whom the roster does "
+                f"not single out: {', '.join(unknown)}. For every member to get the mark, use "
+                f"`autograder members {self.lab} WORK STUDENT...`, or give it a file of groups."
+            )
+
+    def _needs_members(self, work: str, name: str, has_roster: bool) -> bool:
+        result = self.results[work]
+        if work in self.shared or (result.source == BRIGHTSPACE and has_roster):
+            return True
+        if result.source == CANVAS and result.name and name:
+            return not any(word in _squeezed(result.name) for word in _name_words(name) if word[1:])
+        return (
+            result.source in (CANVAS, MOODLE) and not name and bool(_GROUP_LIKE.search(result.name))
+        )
+
+
+def members_in(course: Course, lab: str, roster: Roster) -> dict[str, str]:
+    """The work of each student in a file that lists the members of groups."""
+    owners = Owners(course, lab, roster)
+    if not owners.groups:
+        raise Refusal(
+            f"No column of {roster.file_name} holds the names of the groups that handed in {lab}. "
+            "Grade their work first, and give a table with the columns `student` and `group`."
+        )
+    students = roster.identify([])
+    return {students[row]: work for row, work in owners.by_group().items() if students[row]}
+
+
+def _name_words(name: str) -> list[str]:
+    """Without accents, which some systems drop."""
+    letters = unicodedata.normalize("NFKD", name.replace("'", "").replace("’", ""))
+    return words("".join(char for char in letters if not unicodedata.combining(char))).split()
+
+
+def _squeezed(name: str) -> str:
+    return "".join(_name_words(name))
