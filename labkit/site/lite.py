@@ -1,6 +1,5 @@
 """Build JupyterLite around the course's notebooks."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -12,6 +11,7 @@ from typing import Any
 
 from jupyter_core.paths import jupyter_path
 
+from labkit.checking.release import file_digest
 from labkit.commandline import Refusal
 from labkit.packing import contents
 from labkit.site.pyodide import PACKAGES
@@ -42,7 +42,8 @@ def write_lite(notebooks: Path, live: Path, pyodide: Path | None) -> None:
             "no_sourcemaps": True,
             "output_dir": str(live),
         }
-        page = {"jupyter-lite-schema-version": 0, "jupyter-config-data": _page(wheels, pyodide)}
+        settings = _page_settings(notebooks, wheels, pyodide)
+        page = {"jupyter-lite-schema-version": 0, "jupyter-config-data": settings}
         write_whole(
             {
                 source / "jupyter_lite_config.json": json.dumps({"LiteBuildConfig": build}),
@@ -57,8 +58,8 @@ def write_lite(notebooks: Path, live: Path, pyodide: Path | None) -> None:
         _run_first(HERE / "fresh.js", live / app / "index.html")
 
 
-def _page(wheels: list[str], pyodide: Path | None) -> dict[str, Any]:
-    """The settings that the page reads."""
+def _page_settings(notebooks: Path, wheels: list[str], pyodide: Path | None) -> dict[str, Any]:
+    digests = {name: file_digest(content) for name, content in contents(notebooks).items()}
     packages = [*PACKAGES, *(f"{_FROM_KERNEL_TO_ROOT}/{wheel}" for wheel in wheels)]
     kernel: dict[str, Any] = {"loadPyodideOptions": {"packages": packages}}
     if pyodide:
@@ -68,7 +69,7 @@ def _page(wheels: list[str], pyodide: Path | None) -> dict[str, Any]:
         "appUrl": "./tree",
         "disabledExtensions": ["@jupyter-notebook/notebook-extension:tab-icon"],  # has no icons
         "exposeAppInBrowser": True,
-        "labkitWheels": wheels,
+        "labkit": {"wheels": wheels, "digests": digests},  # for our extension
         "litePluginSettings": {f"{KERNEL}:kernel": kernel},
         "settingsOverrides": {"@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": 1}},
     }
@@ -84,7 +85,7 @@ def _installed_extension(name: str) -> str:
 def _write_extension(folder: Path) -> Path:
     """Its scripts go in a folder named by their content, so that no browser keeps old ones."""
     scripts = contents(HERE / "extension")
-    static = f"static/{hashlib.sha256(b''.join(scripts.values())).hexdigest()[:12]}"
+    static = f"static/{file_digest(b''.join(scripts.values()))}"
     build = {"load": f"{static}/entry.js", "extension": "./extension"}
     package = {"name": "labkit-site", "version": "1.0.0", "jupyterlab": {"_build": build}}
     write_whole({folder / static / name: script for name, script in scripts.items()})

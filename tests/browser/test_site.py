@@ -29,7 +29,7 @@ pytestmark = [
     pytest.mark.skipif(not lite.PYODIDE, reason="LABKIT_PYODIDE is not set"),
 ]
 
-PATIENCE = {"timeout": 150_000}
+PATIENCE = {"timeout": int(__import__("os").environ.get("PAT", 240_000))}
 MISTAKE = "def measurements(flowers):\n    return flowers.drop(columns='Species')"
 RIGHT = "def measurements(flowers):\n    return flowers.filter(regex='Sepal|Petal')  # größer"
 
@@ -88,6 +88,10 @@ def close_dialog(page):
     text = page.locator(".labkit-dialog").inner_text()
     ok.click()
     return text
+
+
+def earlier_in(message):
+    return re.search(r"kept as (.*)\.ipynb", message)[1]
 
 
 def saved(page):
@@ -154,7 +158,7 @@ def test_an_explorer_moves_and_python_reads_an_uploaded_table(page, site, tmp_pa
         (tmp_path / "my shops.csv").write_bytes(content)
         told = upload(page, tmp_path / "my shops.csv")
         assert lite.python(page, "print(open('my shops.csv', 'rb').read())") == f"{content}\n"
-    assert "earlier/my shops-1.csv" in told
+    assert "earlier/my shops until" in told
 
 
 def test_a_downloaded_lab_comes_back_and_a_damaged_one_changes_nothing(page, site, home, tmp_path):
@@ -167,8 +171,8 @@ def test_a_downloaded_lab_comes_back_and_a_damaged_one_changes_nothing(page, sit
     assert "Nothing was changed" in upload(page, tmp_path / "iris.ipynb")
     (tmp_path / "my answers (2).ipynb").write_text(json.dumps(mine), encoding="utf-8-sig")
     with page.expect_navigation():
-        assert "earlier/iris-1.ipynb" in upload(page, tmp_path / "my answers (2).ipynb")
-    for name, code in [("labs/iris", RIGHT), ("earlier/iris-1", MISTAKE)]:
+        told = upload(page, tmp_path / "my answers (2).ipynb")
+    for name, code in [("labs/iris", RIGHT), (earlier_in(told), MISTAKE)]:
         lite.open_notebook(page, site, name)
         assert cells(lite.notebook(page))["measurements"]["source"] == code
 

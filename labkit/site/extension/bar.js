@@ -43,16 +43,20 @@ function open(title, ...body) {
   return dialog;
 }
 
-/** Show a dialog until the student closes it. */
-export function tell(title, ...body) {
-  const ok = element("button", { onclick: () => dialog.close() }, "OK");
-  const dialog = open(title, element("div", {}, ...body), ok);
-  return new Promise((closed) => dialog.addEventListener("close", closed));
+/** Show a dialog until the student closes it. Gives the label of the button pressed, or "". */
+export function ask(title, labels, ...body) {
+  const buttons = labels.map((label) => element("button", { value: label }, label));
+  const choices = element("form", { method: "dialog" }, ...buttons);
+  const dialog = open(title, element("div", {}, ...body), choices);
+  return new Promise((closed) => dialog.addEventListener("close", () => closed(dialog.returnValue)));
 }
+
+export const tell = (title, ...body) => ask(title, ["OK"], ...body);
 
 /** Keep the student out of the notebook while `work` is done, and return its result. */
 export async function meanwhile(title, work) {
   const dialog = open(title, element("progress"));
+  dialog.closedBy = "none";
   dialog.addEventListener("cancel", (event) => event.preventDefault());
   try {
     return await work();

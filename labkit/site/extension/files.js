@@ -13,14 +13,17 @@ export async function download({ notebooks }) {
   element("a", { href, download: nameOf(context.path) }).click();
 }
 
-/** Save a file's `model` among the earlier versions, under a new name. Returns its path. */
+/** Save a file's model in the folder of earlier versions beside `path`. Returns its new path. */
 export async function keepEarlier(contents, path, { type, format, content }) {
-  if (!(await exists(contents, EARLIER))) {
-    const folder = await contents.newUntitled({ path: "", type: "directory" });
-    await contents.rename(folder.path, EARLIER);
+  const folder = path.replace(/[^/]*$/, EARLIER);
+  if (!(await exists(contents, folder))) {
+    const untitled = await contents.newUntitled({ path: "", type: "directory" });
+    await contents.rename(untitled.path, folder);
   }
-  for (let number = 1; ; number++) {
-    const kept = `${EARLIER}/${nameOf(path).replace(/(\.[^.]*)?$/, `-${number}$1`)}`;
+  for (let time = Date.now(); ; time += 1000) {
+    // The Swedish write 2027-01-31 14:05:09.
+    const until = new Date(time).toLocaleString("sv").replaceAll(":", ".");
+    const kept = `${folder}/${nameOf(path).replace(/(\.[^.]*)?$/, ` until ${until}$1`)}`;
     if (!(await exists(contents, kept))) {
       await contents.save(kept, { type, format, content });
       return kept;

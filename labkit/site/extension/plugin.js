@@ -1,5 +1,6 @@
 // What labkit adds to JupyterLite: a bar of buttons, corrections to labs, and a steadier kernel.
-import { addBar } from "./bar.js";
+import { addBar, tell } from "./bar.js";
+import { applyCorrections } from "./corrections.js";
 import { importAhead, improveKernel } from "./kernel.js";
 import { download, upload } from "./files.js";
 import { showProgress } from "./progress.js";
@@ -11,21 +12,24 @@ export async function makePlugin(load) {
   const { IKernelSpecs } = await load("@jupyterlite/services");
   const { IServiceWorkerManager } = await load("@jupyterlite/apputils");
   const root = PageConfig.getBaseUrl();
+  const { wheels, digests } = JSON.parse(PageConfig.getOption("labkit"));
 
   async function activate(app, kernelSpecs, serviceWorker, notebooks) {
-    const site = { root, contents: app.serviceManager.contents, notebooks };
+    const site = { root, digests, contents: app.serviceManager.contents, notebooks };
     const buttons = { Upload: () => upload(site) };
     if (PageConfig.getOption("notebookPage") === "notebooks") {
       buttons.Download = () => download(site);
       buttons.Progress = () => showProgress(notebooks.currentWidget);
     }
     const say = addBar(root, buttons);
-    const wheels = JSON.parse(PageConfig.getOption("labkitWheels")).map((name) => root + name);
 
     await app.activatePlugin("@jupyterlite/pyodide-kernel-extension:kernel");
-    improveKernel(kernelSpecs, serviceWorker, wheels, say);
+    improveKernel(kernelSpecs, serviceWorker, wheels.map((name) => root + name), say);
     notebooks?.widgetAdded.connect(async (_, panel) => {
       await panel.context.ready;
+      await applyCorrections(site, panel).catch((error) =>
+        tell("This notebook could not be brought up to date", error.message),
+      );
       await importAhead(panel);
     });
   }
