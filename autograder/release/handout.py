@@ -15,7 +15,7 @@ from labkit.paths import NOTEBOOKS, files_in
 
 def student_files(course: Course, labs: list[str]) -> dict[str, bytes]:
     """What a student's working folder is filled with, by names such as "labs/iris.ipynb"."""
-    chapters = contents(NOTEBOOKS, left_out=("labs/",))
+    chapters = contents(NOTEBOOKS, left_out=("labs/", "solutions/"))
     files = {name: data for name, data in chapters.items() if not name.endswith("-worked.ipynb")}
     with course.lock():
         for lab in labs:

@@ -29,7 +29,9 @@ _ENVIRONMENT = {
 def execute(book: Book, scratch: Path, site: Path) -> None:
     """Run the notebooks in `scratch`. Their explorers write frames straight to `site`."""
     # Labs have little to run without their answers, so they share one kernel's imports.
-    batches = [[page] for page in book.readings] + [book.labs] * bool(book.labs)
+    batches = [[page] for page in book.readings]
+    if book.labs:
+        batches.append(book.labs)
     abandoned = Event()
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
@@ -86,8 +88,10 @@ def _opening(page: Page, site: Path) -> NotebookNode:
 
 def _runnable(page: Page) -> list[NotebookNode]:
     code = [cell for cell in page.notebook.cells if cell.cell_type == "code"]
-    return [cell for cell in code if not (page.is_lab and _needs_answers(cell))]
+    return [cell for cell in code if not _needs_answers(cell, page)]
 
 
-def _needs_answers(cell: NotebookNode) -> bool:
-    return "nbgrader" in cell.metadata or uses_answers(cell)
+def _needs_answers(cell: NotebookNode, page: Page) -> bool:
+    if page.is_lab:
+        return "nbgrader" in cell.metadata or uses_answers(cell)
+    return "check" in cell.metadata.get("tags", [])  # of one of a chapter's exercises

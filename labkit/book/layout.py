@@ -9,7 +9,7 @@ from pathlib import Path
 
 import nbformat
 
-from labkit.book.labs import present_lab
+from labkit.book.labs import fold_hints, present_lab
 from labkit.book.offers import LIVE, add_offers
 from labkit.book.sources import Book, Page
 from labkit.commandline import Refusal
@@ -34,6 +34,7 @@ def write_pages(book: Book, source: Path, built: Path, live: bool) -> None:
     for page in notebooks:
         _unlink_absent(page, {other.name for other in notebooks})
         _prepare_outputs(page)
+        fold_hints(page)
         add_offers(page, built, live)
     texts = {f"{page.name}.ipynb": nbformat.writes(page.notebook) for page in notebooks}
     for name, text in (texts | _own_pages(book, built, live)).items():

@@ -17,18 +17,16 @@ from labkit.staging import write_whole
 MODULES = [*book.MODULES, "jupyterlite_core", "jupyterlite_pyodide_kernel"]
 
 
-def build_site(
-    out: Path, files: Mapping[str, bytes] | None = None, pyodide: Path | None = None
-) -> None:
+def build_site(out: Path, files: Mapping[str, bytes], pyodide: Path | None = None) -> None:
     """Build the site, or renew it.
 
     Parameters
     ----------
     out : Path
         A new or empty folder, or one that holds an earlier site or book.
-    files : dict, optional
+    files : dict
         The students' notebooks and whatever lies beside them, by names such as "labs/iris.ipynb".
-        By default, the course that labkit came with.
+        Those in "solutions/" go only where `labkit.solution` reads them.
     pyodide : Path, optional
         A Pyodide distribution to copy in. By default, browsers fetch it from its makers.
     """
@@ -40,12 +38,20 @@ def build_site(
     check_destination(out.resolve())
     if pyodide:
         check_distribution(pyodide)
-    if files is None:
-        files = contents(NOTEBOOKS)
     with TemporaryDirectory(prefix="labkit-book-") as scratch:
         notebooks, built = Path(scratch, "notebooks"), Path(scratch, "built")
         write_whole({notebooks / name: content for name, content in files.items()})
-        write_lite(notebooks, built / LIVE, pyodide)
+        write_lite(files, built / LIVE, pyodide)
         book.write_book(notebooks, built, live=True)
         publish(built, out.resolve())
     print(f'Built the site in {out}. To look at it, run: labkit preview "{out}"')
+
+
+def course_files(folder: Path = NOTEBOOKS) -> dict[str, bytes]:
+    """The book's notebooks and the labs' data, and nothing else that has been left among them."""
+    from labkit.book.sources import read_book
+
+    pages = read_book(folder)
+    files = {f"{p.name}.ipynb": p.path.read_bytes() for p in pages.readings + pages.labs}
+    beside = contents(folder / "labs", "labs/")
+    return files | {name: beside[name] for name in beside if not name.endswith(".ipynb")}

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -25,14 +26,16 @@ INSTALLED_EXTENSIONS = [KERNEL, "@jupyter-widgets/jupyterlab-manager", "jupyterl
 _FROM_KERNEL_TO_ROOT = "../../../.."  # its worker lies in extensions/<KERNEL>/static/
 
 
-def write_lite(notebooks: Path, live: Path, pyodide: Path | None) -> None:
-    """Write JupyterLite in the new folder `live`, with the files in `notebooks` as its own."""
+def write_lite(files: Mapping[str, bytes], live: Path, pyodide: Path | None) -> None:
+    """Write JupyterLite in the new folder `live`. Its list shows `files`, less any solutions."""
+    listed = {name: content for name, content in files.items() if not name.startswith("solutions/")}
     with TemporaryDirectory(prefix="labkit-lite-") as scratch:
         source = Path(scratch)
-        wheels = [f"wheels/{path.name}" for path in write_wheels(notebooks, source / "wheels")]
+        write_whole({source / "files" / name: content for name, content in listed.items()})
+        wheels = [f"wheels/{path.name}" for path in write_wheels(files, source / "wheels")]
         build = {
             "apps": APPS,
-            "contents": [str(notebooks)],
+            "contents": [str(source / "files")],
             "ignore_contents": [],
             "federated_extensions": [
                 *map(_installed_extension, INSTALLED_EXTENSIONS),
@@ -42,7 +45,7 @@ def write_lite(notebooks: Path, live: Path, pyodide: Path | None) -> None:
             "no_sourcemaps": True,
             "output_dir": str(live),
         }
-        settings = _page_settings(notebooks, wheels, pyodide)
+        settings = _page_settings(listed, wheels, pyodide)
         page = {"jupyter-lite-schema-version": 0, "jupyter-config-data": settings}
         write_whole(
             {
@@ -58,8 +61,10 @@ def write_lite(notebooks: Path, live: Path, pyodide: Path | None) -> None:
         _run_first(HERE / "fresh.js", live / app / "index.html")
 
 
-def _page_settings(notebooks: Path, wheels: list[str], pyodide: Path | None) -> dict[str, Any]:
-    digests = {name: file_digest(content) for name, content in contents(notebooks).items()}
+def _page_settings(
+    files: dict[str, bytes], wheels: list[str], pyodide: Path | None
+) -> dict[str, Any]:
+    digests = {name: file_digest(content) for name, content in files.items()}
     packages = [*PACKAGES, *(f"{_FROM_KERNEL_TO_ROOT}/{wheel}" for wheel in wheels)]
     kernel: dict[str, Any] = {"loadPyodideOptions": {"packages": packages}}
     if pyodide:

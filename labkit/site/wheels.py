@@ -1,5 +1,6 @@
 """Wheels of the packages that Pyodide lacks, packed from those installed here, with no download."""
 
+from collections.abc import Mapping
 from importlib.metadata import distribution
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,17 +14,17 @@ IN_A_NOTEBOOK = {*PACKAGES, *BORROWED}
 _WHEEL = "Wheel-Version: 1.0\nGenerator: labkit\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
-def write_wheels(notebooks: Path, folder: Path) -> list[Path]:
+def write_wheels(notebooks: Mapping[str, bytes], folder: Path) -> list[Path]:
     """Write the wheels in `folder`. That of labkit carries the data and these notebooks."""
     folder.mkdir(parents=True)
     return [_labkit(notebooks, folder), *(_borrowed(name, folder) for name in BORROWED)]
 
 
-def _labkit(notebooks: Path, folder: Path) -> Path:
+def _labkit(notebooks: Mapping[str, bytes], folder: Path) -> Path:
     installed = distribution("labkit")
     version = installed.version.partition("+")[0]
     files = library("labkit/data/", left_out=("book/", "site/"))
-    files |= contents(notebooks, "labkit/notebooks/")
+    files |= {f"labkit/notebooks/{name}": content for name, content in notebooks.items()}
     needed = [line for name, line in requirements().items() if name in IN_A_NOTEBOOK]
     metadata = [
         "Metadata-Version: 2.1",

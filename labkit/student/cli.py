@@ -83,11 +83,15 @@ def book(out: Annotated[Path, typer.Argument(help="The folder to build the book 
 def site(
     out: Annotated[Path, typer.Argument(help="The folder to build the site in.")],
     pyodide: PyodideOption = None,
+    solutions: Annotated[
+        bool, typer.Option("--solutions", help="For studying alone: let readers see the solutions.")
+    ] = False,
 ) -> None:
     """Build the book with every notebook runnable in the browser, for any static host."""
-    from labkit.site import build_site
+    from labkit.site import build_site, course_files
+    from labkit.student.solutions import solution_files
 
-    build_site(out, pyodide=pyodide)
+    build_site(out, course_files() | (solution_files() if solutions else {}), pyodide)
 
 
 @app.command()

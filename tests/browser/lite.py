@@ -5,6 +5,11 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
+from autograder.build.lab import build_lab
+from autograder.build.master import SHIPPED, masters_in
+from autograder.build.notebooks import worked_notebook
+from labkit.book.sources import read_book
+from labkit.paths import NOTEBOOKS
 from labkit.site.preview import server_for
 
 PYODIDE = Path(os.environ["LABKIT_PYODIDE"]) if os.environ.get("LABKIT_PYODIDE") else None
@@ -66,6 +71,12 @@ def show(page, cell_id):
     return page.locator(".jp-Cell.jp-mod-active")
 
 
+def start(page, cell_id):
+    """Set a cell running, even one that is folded."""
+    show(page, cell_id)
+    page.evaluate("void jupyterapp.commands.execute('notebook:run-cell')")
+
+
 def run(page, cell_id, code=None):
     """Run a cell from the keyboard, typing `code` in it first. Return the cell."""
     cell = show(page, cell_id)
@@ -75,3 +86,22 @@ def run(page, cell_id, code=None):
         page.keyboard.insert_text(code)
     page.keyboard.press("ControlOrMeta+Enter")
     return cell
+
+
+def solved_labs():
+    """Each shipped lab with its solutions filled in, by name."""
+    for path in masters_in(SHIPPED):
+        yield f"labs/{path.stem}", worked_notebook(build_lab(path, secret="").source)
+
+
+def readings():
+    for page in read_book(NOTEBOOKS).readings:
+        yield page.name, page.notebook
+
+
+def run_whole(page, notebook):
+    """Run a notebook's code afresh in the open kernel. Any error, or failed check, raises."""
+    python(page, "%reset -f")
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            python(page, cell.source)

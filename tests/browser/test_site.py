@@ -177,12 +177,56 @@ def test_a_downloaded_lab_comes_back_and_a_damaged_one_changes_nothing(page, sit
         assert cells(lite.notebook(page))["measurements"]["source"] == code
 
 
+def test_a_new_release_keeps_the_work_and_corrects_the_lab(page, site, home, tmp_path):
+    lite.open_notebook(page, site, "start-here")
+    page.wait_for_function(f"{lite.PANEL}.model.getMetadata('labkit_origin')")
+    saved(page)
+    lite.open_notebook(page, site, "labs/iris")
+    lite.run(page, "measurements", RIGHT)
+    lite.run(page, "findings", "findings = {'astray': 16, 'loudest': 'C'}")
+    saved(page)
+
+    for path, old, new in [
+        (home / "course/masters/iris.py", "right=16,", "right=17,"),
+        (home / "readings/start-here.ipynb", "# Start here", "# Begin here"),
+    ]:
+        path.write_text(path.read_text("utf-8").replace(old, new), encoding="utf-8")
+    autograder("build", "iris", "--course", home / "course")
+    release(home)
+
+    page.reload()
+    page.get_by_text("This lab has been corrected").first.wait_for()
+    page.screenshot(path=tmp_path / "corrected.png")
+    told = close_dialog(page)
+    assert "Read your results" in told
+    assert cells(lite.notebook(page))["measurements"]["source"] == RIGHT
+    lite.run(page, "findings")
+    check = lite.run(page, "findings-visible")
+    expect(check).to_contain_text("Wrong", **PATIENCE)
+    expect(check).not_to_contain_text("Out of date")
+    lite.run(page, "measurements")
+    expect(lite.run(page, "measurements-visible")).to_contain_text("Passed", **PATIENCE)
+    press(page, "Progress")
+    page.locator(".labkit-dialog table").wait_for()
+    page.screenshot(path=tmp_path / "progress.png")
+    assert re.search(r"iris.*\b1 of \d", close_dialog(page), re.I | re.S)
+    with pytest.raises(RuntimeError, match="no solutions"):
+        lite.python(page, "import labkit; labkit.solution('iris', 'purity')")
+
+    lite.open_notebook(page, site, earlier_in(told))
+    assert cells(lite.notebook(page))["measurements"]["source"] == RIGHT
+    lite.open_notebook(page, site, "start-here")
+    page.get_by_role("button", name="Take the site's").click()
+    expect(page.locator(".jp-Notebook h1").first).to_contain_text("Begin here", **PATIENCE)
+
+
 def test_the_site_holds_no_solution_hidden_case_secret_or_other_lab(home):
     course, texts = Course.open(home / "course"), []
     for path in (home / "www").rglob("*"):
         assert "college.ipynb" not in path.name
         if path.name.startswith("labkit-") and path.suffix == ".whl":
             with zipfile.ZipFile(path) as wheel:
+                assert not [name for name in wheel.namelist() if "/solutions/" in name]
                 texts += [wheel.read(name) for name in wheel.namelist()]
         elif path.suffix in (".html", ".js", ".json", ".ipynb"):
             texts.append(path.read_bytes())

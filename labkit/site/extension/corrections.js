@@ -3,7 +3,7 @@ import { ask, element, meanwhile, tell } from "./bar.js";
 import { EARLIER, keepEarlier } from "./files.js";
 import { runPython } from "./kernel.js";
 
-const ORIGIN = "labkit_origin"; // in a chapter's metadata: the digest of the file that it began as
+const ORIGIN = "labkit_origin"; // in the metadata: the digest of the site's file, as last seen
 
 const BRING_UP_TO_DATE = (started, released) => `
 import json
@@ -17,23 +17,30 @@ export async function applyCorrections(site, panel) {
   const { path, model } = panel.context;
   if (path.split("/").includes(EARLIER)) return;
   const stamp = model.getMetadata("labkit");
-  if (stamp?.lab) {
-    await correctLab(site, panel, stamp);
-  } else if (site.digests[path] && !path.startsWith("labs/")) {
-    await offerNewChapter(site, panel);
+  const original = stamp?.lab ? `labs/${stamp.lab}.ipynb` : path; // a lab may have been renamed
+  if (!site.digests[original]) return;
+  const released = await fromSite(site, original);
+  const course = released.metadata.labkit?.course;
+  if (!course) {
+    await offerNew(site, panel, released, "This page has been revised", model.getMetadata(ORIGIN));
+  } else if (stamp?.course && stamp.course !== course) {
+    await offerNew(site, panel, released, "This lab is from another course", path === original);
+  } else {
+    await correctLab(site, panel, released);
   }
 }
 
-async function correctLab(site, panel, stamp) {
-  const path = `labs/${stamp.lab}.ipynb`;
-  const released = site.digests[path] && (await fromSite(site, path));
-  if (!released || released.metadata.labkit.digest === stamp.digest) return;
+async function correctLab(site, panel, released) {
+  const checks = (notebook) =>
+    [notebook.cells.find((cell) => cell.id === "labkit-checks")?.source].flat().join("");
+  if (checks(released) === checks(panel.model.toJSON())) return; // without waiting for Python
   const done = await meanwhile("Looking for corrections to this lab", async () => {
+    await runPython(panel, ""); // once Python has started, take the notebook as it then is
     const outputs = await runPython(panel, BRING_UP_TO_DATE(panel.model.toJSON(), released));
     const update = JSON.parse(outputs.map((output) => output["text/plain"]).join(""));
     return update && { changes: update[1], kept: await replace(site, panel, update[0]) };
   });
-  if (!done) return;
+  if (!done?.changes.length) return;
   await tell(
     "This lab has been corrected",
     element("ul", {}, ...done.changes.map((change) => element("li", {}, change))),
@@ -41,15 +48,16 @@ async function correctLab(site, panel, stamp) {
   );
 }
 
-async function offerNewChapter(site, panel) {
+/** What cannot be merged is for the student to choose, once for each release. */
+async function offerNew(site, panel, released, title, worthAsking) {
   const { path, model } = panel.context;
-  const [origin, current] = [model.getMetadata(ORIGIN), site.digests[path]];
-  if (origin === current) return;
-  const question = `If you take the new one, yours is kept in the folder ${EARLIER}.`;
-  const choices = ["Take the new one", "Keep mine"];
-  const choice = origin ? await ask("This page has been revised", choices, question) : "Keep mine";
-  if (choice === "Take the new one") await replace(site, panel, await fromSite(site, path));
-  if (choice) model.setMetadata(ORIGIN, current); // closed with no choice, it asks next time
+  const digest = site.digests[path];
+  if (model.getMetadata(ORIGIN) === digest) return;
+  const [take, keep] = ["Take the site's", "Keep mine"];
+  const question = `If you take the site's notebook, yours is kept in the folder ${EARLIER}.`;
+  const choice = worthAsking ? await ask(title, [take, keep], question) : keep;
+  if (choice === take) await replace(site, panel, released);
+  if (choice) model.setMetadata(ORIGIN, digest); // closed with no choice, it asks next time
 }
 
 async function fromSite({ root }, path) {
