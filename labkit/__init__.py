@@ -23,6 +23,7 @@ _HOMES = {
     "student.progress": ["progress"],
     "student.solutions": ["solution"],
     "student.workspace": ["update"],
+    "checking.rules.forms": ["tidy"],
     "checking.feedback": ["check", "hint"],
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names}

@@ -6,7 +6,9 @@ In 1995 a magazine collected 17 figures on each of 777 American colleges. Nobody
 into kinds, so there is no answer to look up. You will say what you expect, group the colleges by
 hand, let K-means group them, and measure how far the three views agree.
 
-**Time:** about 90 minutes. **Read first:** chapters 1 to 5.
+**Time:** about 90 minutes. **Read first:** chapters [1](../chapters/01-exploration.ipynb),
+[2](../chapters/02-distance-and-scale.ipynb), [3](../chapters/03-kmeans.ipynb),
+[4](../chapters/04-choosing-k.ipynb) and [5](../chapters/05-comparing-and-interpreting.ipynb).
 
 By the end you will be able to:
 
@@ -17,6 +19,7 @@ By the end you will be able to:
 Replace each `raise NotImplementedError()` with your code, then run the check below it. Your
 functions will be graded on other tables too, so work from their arguments. Cells that try a
 function on the real colleges are not graded, and stop with an error until you have written it.
+There, `labkit.tidy` brings what you return to one form, whether it is a list, an array or a table.
 """
 
 # %%
@@ -91,6 +94,10 @@ exercise = Exercise(
     count_sectors,
     title="Count private and public",
     points=(1, 1),
+    checklist=(
+        "Check in turn: you compare the column `Private` with 'Yes' and with 'No'; count the rows "
+        "that pass; and return the private count first."
+    ),
     hints=[
         "Comparing a column with a value gives True or False for every row.",
         "A sum counts each True as 1. To return two things, put a comma between them.",
@@ -111,8 +118,8 @@ def _(rng):
 
 
 @exercise.mistake(
-    "You put the larger count first, as value_counts does. The private count comes first even "
-    "when it is the smaller: pick each count by its label."
+    "The larger count comes first in your result, as it does in value_counts. The private count "
+    "comes first even when it is the smaller: pick each count by its label."
 )
 def larger_first(colleges):
     return tuple(colleges["Private"].value_counts())
@@ -124,14 +131,17 @@ def public_first(colleges):
 
 
 @exercise.mistake(
-    "Both numbers are the length of the table. A comparison keeps every row, True or False, so "
-    "len() and count() see them all. Add up the Trues."
+    "Both numbers are the length of the table. A comparison keeps every row, True or False, and "
+    "len() and count() see them all. Count only the rows that pass the test."
 )
 def length_of_the_mask(colleges):
     return len(colleges["Private"] == "Yes"), len(colleges["Private"] == "No")
 
 
-@exercise.mistake('You found no colleges. The column holds the text "Yes" and "No", with capitals.')
+@exercise.mistake(
+    "Both your counts are 0. The column holds the text 'Yes' and 'No', with capitals: compare with "
+    "those."
+)
 def no_match(colleges):
     return (colleges["Private"] == "yes").sum(), (colleges["Private"] == "no").sum()
 
@@ -185,6 +195,10 @@ exercise = Exercise(
     spending_range,
     title="Find the range of spending",
     points=(1, 1),
+    checklist=(
+        "Check in turn: the first two values are the index labels of the lowest and the highest "
+        "`Expend`; the third is the highest amount minus the lowest."
+    ),
     hints=[
         "The names are in the index. You need both the extreme values and where they stand.",
         "Beside min and max, a Series has two methods that give their index labels: idx...",
@@ -251,8 +265,8 @@ def by_sorting(colleges):
 
 
 # %%
-print("private, public:", *count_sectors(college))
-print("lowest, highest, gap:", *spending_range(college), sep="\n  ")
+print("private, public:", *labkit.tidy(count_sectors(college.copy())))
+print("lowest, highest, gap:", *labkit.tidy(spending_range(college.copy())), sep="\n  ")
 
 # %% [markdown]
 """
@@ -300,6 +314,10 @@ exercise = Exercise(
     title="Find what goes together",
     points=(1, 2),
     compare=Members(),
+    checklist=(
+        "Check in turn: you skip each column paired with itself; compare absolute correlations; "
+        "save the absolute value of the best so far, with its pair; and return the two names."
+    ),
     hints=[
         "X.corr() gives every correlation in a square table. Print it: what is on the diagonal?",
         "Take absolute values, put the diagonal out of the running, and find the largest entry.",
@@ -313,6 +331,11 @@ exercise.visible(
         note="the strongest correlation is negative",
     ),
     case(college[["Top10perc", "Expend", "Apps", "Top25perc"]].iloc[::50]),
+    case(
+        college[["S.F.Ratio", "Expend", "Grad.Rate", "Apps", "Books"]].iloc[::40],
+        note="a strong negative correlation comes before weaker ones",
+    ),
+    case(college[["Books", "Outstate", "Apps", "Enroll", "PhD"]].iloc[7::60]),
 )
 
 
@@ -324,6 +347,7 @@ def _(rng):
         noisy = sign * X[twin] / X[twin].std() + rng.normal(0, 0.1, len(X))
         X.insert(rng.integers(1, 5), "Score", noisy.round(2))
         yield case(X)
+    yield case(X[["Score", twin, *X.columns.drop(["Score", twin])]])
 
 
 def largest_entry(square):
@@ -339,8 +363,8 @@ def with_itself(X):
 
 
 @exercise.mistake(
-    "You passed over a strong negative correlation. -0.9 is a closer tie than 0.6: compare "
-    "absolute values."
+    "This is the pair with the highest correlation, but a negative one is further from 0. -0.9 is "
+    "a closer tie than 0.6: compare absolute values."
 )
 def signed(X):
     return largest_entry(X.corr())
@@ -365,16 +389,36 @@ def positions_for_names(X):
 
 
 @exercise.mistake(
-    "You took the most negative correlation. The strongest may be positive: compare absolute "
-    "values."
+    "This is the pair with the lowest correlation. The strongest may be positive: compare absolute "
+    "values, and keep the largest."
 )
 def most_negative(X):
     return largest_entry(-X.corr())
 
 
 @exercise.mistake(
-    "Blanking the diagonal is a good plan, but pandas does not let you write into a table's "
-    ".values. Work on an array of your own, from .to_numpy(copy=True)."
+    "A strong negative correlation loses to a weaker one that comes after it. Save the absolute "
+    "value as the best so far, as well as comparing with it."
+)
+def signed_best_kept(X):
+    correlations, best = X.corr(), 0
+    for pair in combinations(X, 2):
+        if abs(correlations.loc[pair]) > best:
+            best, strongest = correlations.loc[pair], pair
+    return strongest
+
+
+@exercise.mistake(
+    "You always return the last two columns. Keep a pair only if it beats the best so far, save "
+    "that strength too, and return the pair that you kept."
+)
+def last_pair(X):
+    return list(X.columns[-2:])
+
+
+@exercise.mistake(
+    "You write into a table's .values or .to_numpy(), which pandas only lends for reading. Work on "
+    "an array of your own, from .to_numpy(copy=True)."
 )
 def read_only_values(X):
     values = X.corr().to_numpy()
@@ -395,8 +439,9 @@ def largest_below_one(X):
 
 
 # %%
-print("of five:", strongest_pair(college[["Top10perc", "Expend", "Outstate", "Apps", "S.F.Ratio"]]))
-print("of all: ", strongest_pair(college.drop(columns="Private")))
+five = ["Top10perc", "Expend", "Outstate", "Apps", "S.F.Ratio"]
+print("of five:", *labkit.tidy(strongest_pair(college[five].copy())))
+print("of all: ", *labkit.tidy(strongest_pair(college.drop(columns="Private"))))
 
 # %% [markdown]
 """
@@ -473,6 +518,10 @@ exercise = Exercise(
     title="Split at the medians",
     points=(1, 2),
     from_scratch=True,
+    checklist=(
+        "Check in turn: each digit compares a column with that same column's median, using >=; the "
+        "digit for `first` is on the left; both are text before you join them."
+    ),
     hints=[
         "Take one column at a time. Which rows are at or above its median?",
         "astype(int) turns True and False into 1 and 0, and astype(str) turns those into text. "
@@ -502,8 +551,8 @@ def median_goes_down(colleges, first, second):
 
 
 @exercise.mistake(
-    "You split at the mean. A few very large values pull the mean up, so the halves come out "
-    "unequal: split at the median."
+    "These are the groups from a split at the mean. A few very large values pull the mean up, so "
+    "the halves come out unequal: split at the median."
 )
 def at_the_mean(colleges, first, second):
     two = colleges[[first, second]]
@@ -513,6 +562,12 @@ def at_the_mean(colleges, first, second):
 @exercise.mistake("The digits are the wrong way round. The left one belongs to the column `first`.")
 def digits_swapped(colleges, first, second):
     return split_groups(colleges, second, first)
+
+
+@exercise.mistake("Your digits are 1 for the low half. A row at or above the median gets the 1.")
+def low_is_one(colleges, first, second):
+    two = colleges[[first, second]]
+    return two_digits(two < two.median())
 
 
 @exercise.mistake('The groups are right, but as numbers, so "01" has become 1. Return text.')
@@ -566,7 +621,7 @@ def as_categories(colleges, first, second):
 
 
 # %%
-groups = np.asarray(split_groups(college, "Top10perc", "Expend"))
+groups = labkit.tidy(split_groups(college.copy(), "Top10perc", "Expend"), college.index).to_numpy()
 pd.Series(groups).value_counts()
 
 # %% [markdown]
@@ -612,6 +667,11 @@ exercise = Exercise(
     title="Put the columns on one scale",
     points=(1, 2),
     from_scratch=True,
+    checklist=(
+        "Check in turn: the mean and the standard deviation are taken down each column; the latter "
+        "has ddof=1; you subtract before you divide; a constant column becomes zeros and leaves "
+        "the others alone."
+    ),
     hints=[
         "A DataFrame's mean() and std() give one number per column, and arithmetic between a "
         "DataFrame and such a Series works column by column.",
@@ -676,6 +736,29 @@ def no_brackets(X):
     return X - X.mean() / X.std()
 
 
+@exercise.mistake("The columns are centred, but not scaled. Divide each by its standard deviation.")
+def only_centred(X):
+    return X - X.mean()
+
+
+@exercise.mistake("The columns are scaled, but not centred. Subtract each one's mean first.")
+def only_scaled(X):
+    return X / X.std().replace(0, np.inf)
+
+
+@exercise.mistake("The constant column has kept its values. Make it all zeros.")
+def constant_kept(X):
+    return constant_column(X).fillna(X)
+
+
+@exercise.mistake(
+    "You scaled each column by its range, from 0 to 1. Subtract the mean, and divide by the "
+    "standard deviation."
+)
+def by_the_range(X):
+    return (X - X.min()) / (X.max() - X.min())
+
+
 @exercise.mistake(
     "You took one mean and one standard deviation of the whole table, as NumPy does without an "
     "axis. Each column needs its own: axis=0."
@@ -697,7 +780,8 @@ def column_by_column(X):
 
 
 # %%
-z_scores(college[["Top10perc", "Expend", "F.Undergrad"]].copy())[:3]
+three = ["Top10perc", "Expend", "F.Undergrad"]
+labkit.tidy(z_scores(college[three].copy()), college.index, three).head(3)
 
 # %% [markdown]
 """
@@ -731,6 +815,11 @@ exercise = Exercise(
     title="Cluster the colleges",
     points=(1, 2),
     compare=KMeansFit(),
+    starts=25,
+    checklist=(
+        "Check in turn: `Private` alone is left out; every other column becomes z-scores; the "
+        "model has `k` clusters and 25 starts, and is fitted to the z-scores."
+    ),
     hints=[
         "Three steps, each working on the result of the last: drop a column, scale, fit.",
         "drop(columns=...) and labkit.zscore both return a new table, so keep what they return. "
@@ -780,23 +869,24 @@ def _(rng):
 
 
 @exercise.mistake(
-    "These are the clusters of the unscaled numbers, in which the dollars drown the percentages. "
-    "Fit the model to the z-scores."
+    "These are the same clusters as the unscaled numbers give, in which the dollars drown the "
+    "percentages. See that each whole column is divided by its own standard deviation, and that "
+    "the model is fitted to that result."
 )
 def not_scaled(colleges, k):
     return labkit.KMeans(k, random_state=0).fit_predict(colleges.drop(columns="Private"))
 
 
 @exercise.mistake(
-    "You turned Private into a number and clustered on it too. Leave it out: clusters that were "
-    "told the sector cannot be said to discover it."
+    "These are the clusters that you get with Private among the columns, as a number. Leave it "
+    "out: clusters that were told the sector cannot be said to discover it."
 )
 def private_coded(colleges, k):
     coded = colleges.assign(Private=(colleges["Private"] == "Yes").astype(int))
     return labkit.KMeans(k, random_state=0).fit_predict(labkit.zscore(coded))
 
 
-@exercise.mistake("You always ask for 3 clusters. Use the argument k.")
+@exercise.mistake("You get 3 clusters whatever k is. Use the argument k.")
 def always_three(colleges, k):
     return cluster_colleges(colleges, 3)
 
@@ -804,13 +894,6 @@ def always_three(colleges, k):
 @exercise.mistake("You returned the model itself. Return its labels_, one for each college.")
 def model_for_labels(colleges, k):
     return labkit.KMeans(k, random_state=0).fit(labkit.zscore(colleges.drop(columns="Private")))
-
-
-@exercise.mistake(
-    "drop looks for a row of that name unless you tell it otherwise. Write drop(columns=...)."
-)
-def drops_a_row(colleges, k):
-    return colleges.drop("Private")
 
 
 @exercise.also_correct
@@ -826,7 +909,8 @@ def renamed(colleges, k):
 
 
 # %%
-labels = np.asarray(cluster_colleges(college.copy(), 3))
+found = labkit.tidy(cluster_colleges(college.copy(), 3))
+labels = pd.factorize(found, sort=True)[0]  # numbered 0, 1, 2, whatever you called them
 ax = labkit.plots.clusters(college, labels, "Outstate", "F.Undergrad")
 
 # %% [markdown]
@@ -887,6 +971,10 @@ exercise = Exercise(
     table_jaccard,
     title="Count the pairs that agree",
     points=(2, 2),
+    checklist=(
+        "Check in turn: m(m - 1)/2 is taken of each cell, each row total and each column total "
+        "before you add up; the result is cells / (rows + columns - cells)."
+    ),
     hints=[
         "Write a small function that takes some counts and adds up the pairs that each one makes.",
         "Use it three times: on the cells, on the row totals and on the column totals.",
@@ -900,6 +988,7 @@ exercise.visible(
     case(five_colleges),
     case(pd.DataFrame([[0, 3], [4, 0]], columns=["x", "y"]), note="the same groups, renamed"),
     case(pd.DataFrame([[1, 0, 6], [5, 2, 1]], columns=["x", "y", "z"])),
+    case(pd.DataFrame([[7, 2], [3, 4], [0, 5]], columns=["x", "y"])),
 )
 
 
@@ -957,6 +1046,14 @@ def rows_only(table):
     return both / in_rows
 
 
+@exercise.mistake(
+    "You divided by the pairs that share a column. A pair that shares only a row is also together "
+    "in one grouping, and belongs in the denominator."
+)
+def columns_only(table):
+    return rows_only(table.T)
+
+
 def cell_of_each_college(table):
     return [cell for cell, count in table.stack().items() for _ in range(count)]
 
@@ -996,7 +1093,8 @@ def pair_by_pair(table):
 by_sector = pd.crosstab(labels, college["Private"].to_numpy())
 for name, other, counts in ("splits", groups, by_hand), ("sector", college["Private"], by_sector):
     chance = labkit.jaccard_chance(labels, other)
-    print(f"clusters against {name}: J = {table_jaccard(counts):.2f}, by chance {chance:.2f}")
+    index = labkit.tidy(table_jaccard(counts.copy()))
+    print(f"clusters against {name}: J = {index:.2f}, by chance {chance:.2f}")
 
 # %% [markdown]
 """
@@ -1034,6 +1132,10 @@ exercise = Exercise(
     relative_profile,
     title="Profile the clusters",
     points=(1, 2),
+    checklist=(
+        "Check in turn: you take each cluster's mean of each column, and divide by the mean of "
+        "that same column over all the rows of `X`."
+    ),
     hints=[
         "You need a table of means with one row per cluster, and one overall mean per column.",
         "groupby accepts an array of labels, so there is no need to add them to X as a column.",
@@ -1066,6 +1168,11 @@ def plain_means(X, labels):
     return X.groupby(labels).mean()
 
 
+@exercise.mistake("You divide each cluster's median by the overall mean. Take the cluster's mean.")
+def medians(X, labels):
+    return X.groupby(labels).median() / X.mean()
+
+
 @exercise.mistake("You subtracted the overall mean, which leaves the units in. Divide by it.")
 def differences(X, labels):
     return X.groupby(labels).mean() - X.mean()
@@ -1076,7 +1183,7 @@ def on_its_side(X, labels):
     return relative_profile(X, labels).T
 
 
-@exercise.mistake("labkit.profile adds the column n, which is a count and not a ratio. Drop it.")
+@exercise.mistake("Your table has the column n, which is a count and not a ratio. Drop it.")
 def sizes_left_in(X, labels):
     return labkit.profile(X, labels, units="ratio")
 
@@ -1091,8 +1198,8 @@ def labels_left_in(X, labels):
 
 
 @exercise.mistake(
-    "Your table is empty. pandas matches a Series to X by index, and X is indexed by name: group "
-    "by the array of labels as it is."
+    "Your table is empty. That happens when the labels are in a Series: pandas matches it to X by "
+    "index, and X is indexed by name. Group by the array of labels as it is."
 )
 def labels_as_a_series(X, labels):
     return X.groupby(pd.Series(labels)).mean() / X.mean()
@@ -1110,7 +1217,7 @@ def cluster_by_cluster(X, labels):
 
 # %%
 telling = ["Apps", "F.Undergrad", "Top10perc", "Outstate", "Expend", "S.F.Ratio", "Grad.Rate"]
-ratios = pd.DataFrame(relative_profile(college[telling], labels), columns=telling)
+ratios = labkit.tidy(relative_profile(college[telling].copy(), labels.copy()), [0, 1, 2], telling)
 ratios.assign(
     colleges=by_sector.sum(axis=1), private=by_sector["Yes"] / by_sector.sum(axis=1)
 ).round(2)
@@ -1161,8 +1268,8 @@ quiz.number(
     within=0.01,
     wrong={
         1: "No group straddles two clusters, but many pairs in a cluster have been parted.",
-        0.5: "That counts each college as a pair with itself. Six colleges make 15 pairs.",
-        0.29: "The pairs that are together in both are counted twice in your denominator.",
+        0.5: "Count pairs of different colleges: six make 15 pairs, and three make 3.",
+        0.29: "That is 12 / 42. Below the line, count the pairs that are together in both once.",
         0.18: "That is a share of all 66 pairs. Leave out those that neither puts together.",
     },
 )

@@ -6,7 +6,8 @@ Give every row a centroid of its own, tie it to its row, and let the centroids o
 pull on each other. Pull hard enough and some of them meet: those rows are a cluster. In this lab
 you build that machine from its parts, solver included, with no calculus.
 
-**Time:** about 90 minutes. **Read first:** chapter 7, on convex clustering.
+**Time:** about 90 minutes. **Read first:** [chapter 7](../chapters/07-convex.ipynb), on convex
+clustering.
 
 By the end you will be able to:
 
@@ -135,6 +136,10 @@ exercise = Exercise(
     points=(1, 1),
     from_scratch=True,
     allow=CDIST,
+    checklist=(
+        "Check in turn: the distance is squared; the exponent is -phi times that; both halves of "
+        "the table are filled; only the diagonal is set to 0."
+    ),
     hints=[
         "Make the table of squared distances first. np.exp then works on all of it at once.",
         "The formula gives each row a weight of 1 with itself. Skip i == j in your loops, or look "
@@ -187,6 +192,20 @@ def weight_squared(X, phi):
     return not_squared(X, phi) ** 2
 
 
+@exercise.mistake(
+    "phi is missing from your weights. It multiplies the squared distance in the exponent."
+)
+def no_phi(X, phi):
+    return gaussian_weights(X, 1)
+
+
+@exercise.mistake(
+    "Two things to mend. The exponent needs the squared distance, and the diagonal must be 0."
+)
+def not_squared_with_self_pairs(X, phi):
+    return np.exp(-phi * apart(X))
+
+
 @exercise.also_correct
 def gaussian_weights_with_loops(X, phi):
     rows = list(enumerate(X))
@@ -227,6 +246,11 @@ exercise = Exercise(
     points=(1, 2),
     from_scratch=True,
     allow=CDIST,
+    checklist=(
+        "Check in turn: the first term is half the sum of the squared differences between `X` and "
+        "`U`; the second takes each pair once, as W[i, j] times the plain distance between "
+        "centroids; only the second is multiplied by `lam`."
+    ),
     hints=[
         "Compute the two terms separately, and hold each to the example.",
         "The first term needs no loop. For the second, loop over i, and over j from i + 1 on, and "
@@ -344,6 +368,10 @@ exercise = Exercise(
     points=(2, 2),
     from_scratch=True,
     allow=CDIST,
+    checklist=(
+        "Check in turn: you sort each row's distances from the nearest; skip the row itself; take "
+        "the next `k`; and set both [i, j] and [j, i] to 1."
+    ),
     hints=[
         "Take one row at a time, and find its distance to every row. np.argsort then lists the "
         "rows from nearest to furthest.",
@@ -356,6 +384,7 @@ assert neighbour_graph(numbers, 1).tolist() == [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
 exercise.visible(
     case(numbers, 1),
     case(np.array([[0, 0], [1, 0], [0, 2], [4, 4], [9, 3], [4, 8]]), 2),
+    case(cloud(np.random.default_rng(2), 8, 3).round(2), 3, note="three columns"),
 )
 
 
@@ -420,9 +449,27 @@ def kth_only(X, k):
     return choices(X, k, k) | choices(X, k, k).T
 
 
+@exercise.mistake("Each row has one neighbour too many. After the row itself, take exactly k.")
+def one_too_many(X, k):
+    return choices(X, 1, k + 1) | choices(X, 1, k + 1).T
+
+
+@exercise.mistake("Each row is joined to those furthest from it. Take the k smallest distances.")
+def furthest(X, k):
+    return choices(X, len(X) - k, len(X)) | choices(X, len(X) - k, len(X)).T
+
+
 @exercise.mistake(
-    "You read argsort's result as ranks. It holds row numbers, from the nearest row to the "
-    "furthest: use them as positions."
+    "Two things to mend. Each row counts itself among its k nearest: skip it. And each edge must "
+    "be marked both as [i, j] and as [j, i]."
+)
+def own_neighbour_one_way(X, k):
+    return choices(X, 0, k - 1)
+
+
+@exercise.mistake(
+    "These are the edges that you get by reading argsort's result as ranks. It holds row numbers, "
+    "from the nearest row to the furthest: use them as positions."
 )
 def order_for_ranks(X, k):
     chosen = np.isin(apart(X).argsort(axis=1), range(1, k + 1))
@@ -448,11 +495,12 @@ def neighbour_graph_with_pandas(X, k):
 """
 Multiply your two tables entry by entry, and you have the weights. (Cells like this one are not
 graded. They stop with an error until the functions that they use are written.)
+`labkit.tidy` brings what you return to one form, whether it is a list, an array or a table.
 """
 
 # %%
-fading = np.asarray(gaussian_weights(points, 0.5))
-our_weights = {k: fading * np.asarray(neighbour_graph(points, k)) for k in (9, 3, 2)}
+fading = labkit.tidy(gaussian_weights(points.copy(), 0.5))
+our_weights = {k: fading * labkit.tidy(neighbour_graph(points.copy(), k)) for k in (9, 3, 2)}
 figure, axes = plt.subplots(1, 3, figsize=(10, 3.3), sharey=True, layout="constrained")
 for ax, n_neighbours in zip(axes, our_weights, strict=True):
     draw_graph(our_weights[n_neighbours], ax)
@@ -503,6 +551,11 @@ exercise = Exercise(
     points=(1, 2),
     from_scratch=True,
     allow=CDIST,
+    checklist=(
+        "Check in turn: the direction is the arrow between the rows divided by its length; each "
+        "moves lam * w, but at most half the distance; they move towards each other; the result "
+        "can hold fractions."
+    ),
     hints=[
         "You need a direction and a distance. An arrow divided by its own length has length 1.",
         "Neither centroid can go further than half the way. Take the smaller of that and lam * w.",
@@ -589,6 +642,14 @@ def same_direction(X, w, lam):
     return X + solve_pair(X, w, lam)[0] - X[0]
 
 
+@exercise.mistake(
+    "Two things to mend. Divide the arrow between the rows by its length, so that each centroid "
+    "moves lam * w. And stop them when they meet, halfway."
+)
+def neither_scaled_nor_stopped(X, w, lam):
+    return X + lam * w * (X[::-1] - X)
+
+
 @exercise.also_correct
 def from_the_middle(X, w, lam):
     middle, half = X.mean(axis=0), distance.cdist(X, X)[0, 1] / 2
@@ -633,6 +694,11 @@ exercise = Exercise(
     points=(2, 2),
     from_scratch=True,
     allow=CDIST,
+    checklist=(
+        "Check in turn: each row has its own length and its own amount; a row that is no longer "
+        "than its amount becomes zeros; any other is multiplied by (length - amount) / length, in "
+        "floats."
+    ),
     hints=[
         "Multiplying an arrow by a positive number changes its length and keeps its direction. By "
         "what was (3, 4) multiplied in the first example?",
@@ -648,6 +714,7 @@ exercise.visible(
         np.array([1.0, 2.5, 0.0]),
         note="an arrow of length 0, and an amount of 0",
     ),
+    case(np.array([[1.0, -2.0, 2.0], [0.5, 0.1, 0.2]]), np.array([0.5, 0.3]), note="three columns"),
 )
 
 
@@ -702,6 +769,24 @@ def shrink_truncated(V, amounts):
 )
 def short_arrows_kept(V, amounts):
     return np.where(shrink(V, amounts).any(axis=1, keepdims=True), shrink(V, amounts), V)
+
+
+@exercise.mistake("These are the parts that are taken off. Return what is left of each arrow.")
+def part_removed(V, amounts):
+    return V - shrink(V, amounts)
+
+
+@exercise.mistake("Each arrow is multiplied by its new length. Divide it by its old length too.")
+def not_divided(V, amounts):
+    return shrink(V, amounts) * np.linalg.norm(V, axis=1)[:, None]
+
+
+@exercise.mistake(
+    "You subtract the amount from each coordinate, which turns the arrow. Take it off the length, "
+    "by multiplying the whole row by one number."
+)
+def subtracted(V, amounts):
+    return np.maximum(V - amounts[:, None], 0)
 
 
 @exercise.also_correct
@@ -783,6 +868,11 @@ exercise = Exercise(
     compare=Close(rtol=0, atol=0.01),
     from_scratch=True,
     allow=CDIST,
+    checklist=(
+        "Check in turn: only edges with i < j and a positive weight pull; each pull is kept "
+        "between rounds, and grows by (U[j] - U[i]) / n; its length is cut back to lam * W[i, j]; "
+        "U is rebuilt from a fresh copy of `X` in floats."
+    ),
     hints=[
         "Before the loop, list the edges, and make an array of zeros with one row per edge and as "
         "many columns as X. The pulls are kept from round to round; U is rebuilt each time.",
@@ -891,8 +981,8 @@ def repeated_index(X, W, lam):
 
 
 @exercise.mistake(
-    "A copy of X holds whole numbers if X does, and NumPy will not add fractions to it. Make U "
-    "with X.astype(float)."
+    "You add fractions into an array of whole numbers, which NumPy refuses. A copy of X, or an "
+    "array made like it, is one if X is. Make U with X.astype(float), and the pulls with np.zeros."
 )
 def whole_numbers_refused(X, W, lam):
     return tug(X, W, lam, place=lambda X, U, *edges: moved(X.copy(), *edges))
@@ -932,7 +1022,10 @@ def solve_no_weights(X, W, lam):
     return solve(X, W > 0, lam)
 
 
-@exercise.mistake("These are the centroids after one round. Is `return` inside the loop?")
+@exercise.mistake(
+    "These are the centroids after one round. See that `return` comes after the loop, and that "
+    "each round builds on the one before."
+)
 def one_round(X, W, lam):
     return solve(X, W, lam, 1)
 
@@ -945,6 +1038,17 @@ def gaps_between_rows(X, W, lam):
     i, j = np.nonzero(np.triu(W))
     fixed = X[j] - X[i]
     return tug(X, W, lam, pulled=lambda pulls, gaps, n: pulls + fixed / n)
+
+
+@exercise.mistake(
+    "Every pull is scaled to its limit, even a shorter one. Scale it only if it is longer than the "
+    "limit."
+)
+def always_at_the_limit(X, W, lam):
+    def stretched(pulls, limits):
+        return pulls * (limits / np.linalg.norm(pulls, axis=1))[:, None]
+
+    return tug(X, W, lam, stretched)
 
 
 @exercise.mistake(
@@ -1020,6 +1124,10 @@ exercise = Exercise(
     compare=Partition(),
     from_scratch=True,
     allow=CDIST,
+    checklist=(
+        "Check in turn: you test every pair's distance with <= tol; for a fused pair, save one of "
+        "the two labels, and give the other to every row that has it."
+    ),
     hints=[
         "Begin with a different label for every row, and then go through all the pairs.",
         "When a pair is fused, their two clusters become one. Relabel every row of one cluster, "
@@ -1053,20 +1161,24 @@ def _(rng):
 
 
 @exercise.mistake(
-    "You group only centroids that are exactly equal. A solver leaves small differences: use tol."
+    "Every centroid is a cluster of its own. Compare each distance with tol, since a solver leaves "
+    "small differences, and see that a fused pair really ends up with one label."
 )
 def exactly_equal(U, tol):
     return fused_clusters(U, 0)
 
 
-@exercise.mistake("You compare the squared distance with tol. Compare the distance itself.")
+@exercise.mistake(
+    "These are the clusters that you get by comparing the squared distance with tol. Compare the "
+    "distance itself."
+)
 def squared(U, tol):
     return fused_clusters(U, tol**0.5)
 
 
 @exercise.mistake(
-    "Each row takes the label of the first close row that it finds, so two clusters never join "
-    "when a later row links them. Then you must relabel the whole of one cluster."
+    "Two clusters do not join when a later row links them, as if each row took the label of the "
+    "first close row that it finds. When a pair is fused, relabel the whole of one cluster."
 )
 def first_match(U, tol):
     labels = np.arange(len(U))
@@ -1076,8 +1188,8 @@ def first_match(U, tol):
 
 
 @exercise.mistake(
-    "When two rows are fused you relabel just one of them, and the rest of its cluster is left "
-    "behind. Relabel every row that shares its label."
+    "Chains break apart, as they do when only one row of a fused pair is relabelled. Relabel every "
+    "row that shares its label."
 )
 def one_row_relabelled(U, tol):
     labels = np.arange(len(U))
@@ -1087,8 +1199,8 @@ def one_row_relabelled(U, tol):
 
 
 @exercise.mistake(
-    "You rounded the centroids. Two very close numbers can round apart, and two distant ones "
-    "together. Measure the distances between them."
+    "These are the groups that rounding the centroids gives. Two very close numbers can round "
+    "apart, and two distant ones together. Measure the distances between them."
 )
 def rounded(U, tol):
     return np.unique(np.round(U / tol), axis=0, return_inverse=True)[1]
@@ -1100,16 +1212,16 @@ def tol_left_out(U, tol):
 
 
 @exercise.mistake(
-    "You compare the coordinates with tol one by one. Compare the distance, which takes in all of "
-    "them."
+    "You fuse two centroids that are within tol in each coordinate, but further apart than that. "
+    "Compare the distance, which takes in all the coordinates."
 )
 def coordinate_by_coordinate(U, tol):
     return np.linalg.matrix_power(np.abs(U[:, None] - U).max(axis=2) <= tol, len(U)).argmax(axis=1)
 
 
 @exercise.mistake(
-    "While you relabel a cluster, the label that you are looking for changes, and its later rows "
-    "are left behind. Save the old label before that loop."
+    "Part of a chain is left behind. That happens if the label that you are looking for changes "
+    "while you relabel its cluster: save the old label first, and relabel every row that has it."
 )
 def label_changes_midway(U, tol):
     labels = np.arange(len(U))
@@ -1144,8 +1256,8 @@ Now run the whole machine on the ten points, with three neighbours and three val
 lambdas = [0.1, 2, 20]
 
 # %%
-our_centroids = [np.asarray(solve(points, our_weights[3], each)) for each in lambdas]
-our_labels = [pd.factorize(np.asarray(fused_clusters(found, 0.01)))[0] for found in our_centroids]
+our_centroids = [labkit.tidy(solve(points.copy(), our_weights[3].copy(), each)) for each in lambdas]
+our_labels = [pd.factorize(labkit.tidy(fused_clusters(U.copy(), 0.01)))[0] for U in our_centroids]
 figure, axes = plt.subplots(1, 3, figsize=(10, 3.3), sharey=True, layout="constrained")
 for ax, each, found, groups in zip(axes, lambdas, our_centroids, our_labels, strict=True):
     ax.plot(*np.stack([points, found]).transpose(2, 0, 1), color="0.7", lw=1, zorder=0)
@@ -1287,7 +1399,9 @@ path = labkit.convex_path(points, lambdas, weights=their_weights)
 print("same weights:", np.allclose(our_weights[3], their_weights.toarray()))
 comparison = {
     f"λ = {each}": {
-        "your objective": objective(points, our_centroids[at], our_weights[3], each),
+        "your objective": labkit.tidy(
+            objective(points.copy(), our_centroids[at].copy(), our_weights[3].copy(), each)
+        ),
         "labkit's objective": path.objectives[at],
         "largest gap in centroids": np.abs(our_centroids[at] - path.centroids(at)).max(),
         "Jaccard": labkit.jaccard(our_labels[at], path.labels(at)),
@@ -1363,5 +1477,6 @@ r"""
 - The weights are part of the model. Look at their graph before you trust the clusters.
 
 Before you hand in, choose **Kernel > Restart Kernel and Run All Cells**, look over the checks, and
-save. Then go on to chapter 8, on clusters that are not round.
+save. Then go on to [chapter 8](../chapters/08-beyond-round-clusters.ipynb), on clusters that
+are not round.
 """

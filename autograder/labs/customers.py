@@ -7,7 +7,8 @@ marketing team wants them sorted into **exactly five segments**, one for each ca
 planned. You will turn the purchases into something that can be clustered, ask the data how many
 segments it holds, and tell the team what its five would cost.
 
-**Time:** about 90 minutes. **Read first:** chapters 4 and 5.
+**Time:** about 90 minutes. **Read first:** [chapter 4](../chapters/04-choosing-k.ipynb) and
+[chapter 5](../chapters/05-comparing-and-interpreting.ipynb).
 
 By the end you will be able to:
 
@@ -17,7 +18,8 @@ By the end you will be able to:
 
 Replace each `raise NotImplementedError()` with your code, then run the check below it. Your
 functions will be graded on other shops too, so work from their arguments. Cells that try a function
-on the real shop are not graded, and stop with an error until you have written it.
+on the real shop are not graded, and stop with an error until you have written it. There,
+`labkit.tidy` brings what you return to one form, whether it is a list, an array or a table.
 """
 
 # %%
@@ -100,6 +102,10 @@ exercise = Exercise(
     recency,
     title="Measure recency",
     points=(1, 1),
+    checklist=(
+        "Check in turn: you group by `customer_id`; take each customer's largest date; subtract it "
+        "from `today`; and turn that into whole days."
+    ),
     hints=[
         "Group the lines by customer, and find one date in each group. Later dates are larger.",
         "One date minus another is a Timedelta. For a Series of those, look under .dt.",
@@ -136,7 +142,7 @@ def since_the_first(purchases, today):
 
 
 @exercise.mistake(
-    "You took each customer's last line, but the lines need not be in date order. Take the "
+    "You counted from each customer's last line, but the lines need not be in date order. Take the "
     "largest date."
 )
 def last_line(purchases, today):
@@ -209,6 +215,10 @@ exercise = Exercise(
     frequency_and_value,
     title="Measure frequency and value",
     points=(1, 2),
+    checklist=(
+        "Check in turn: you group by `customer_id`; `frequency` counts different dates; `value` "
+        "adds up `dollar_value` over all the lines, with none dropped."
+    ),
     hints=[
         "Group by customer again. Each of the two results comes from a different column.",
         "count() counts lines, and nunique() counts different values. pd.DataFrame({...}) puts "
@@ -303,8 +313,9 @@ keep that quick we work with every tenth customer, 2,357 in all.
 
 # %%
 tenth = purchases[purchases["customer_id"] % 10 == 1]
-customers = pd.DataFrame(frequency_and_value(tenth.copy()))
-customers.insert(0, "recency", pd.Series(recency(tenth.copy(), pd.Timestamp("1998-07-01"))))
+ids = np.unique(tenth["customer_id"])
+customers = labkit.tidy(frequency_and_value(tenth.copy()), ids, ["frequency", "value"])
+customers.insert(0, "recency", labkit.tidy(recency(tenth.copy(), pd.Timestamp("1998-07-01")), ids))
 
 figure, axes = plt.subplots(1, 3, figsize=(9, 2.6), sharey=True, layout="constrained")
 for ax, (name, unit) in zip(
@@ -357,6 +368,10 @@ exercise = Exercise(
     tame_tails,
     title="Tame the long tails",
     points=(1, 1),
+    checklist=(
+        "Check in turn: you test each column's own skewness against 1; replace the whole column by "
+        "ln(1 + x); keep the others; and return only after the last column."
+    ),
     hints=[
         "Make a copy of X. Go through its columns, and decide for each one from its skewness.",
         "np.log1p(x) is ln(1 + x). Replace a whole column at once: table[name] = new_values.",
@@ -370,6 +385,16 @@ exercise.visible(
         pd.DataFrame({"recency": [500, 510, 490, 505, 20], "frequency": [1, 1, 2, 1, 30]}),
         note="one tail on the left and one on the right",
     ),
+    case(
+        pd.DataFrame(
+            {
+                "recency": [3, 9, 4, 0, 7, 300],
+                "frequency": [1, 1, 2, 3, 4, 6],
+                "value": [12.5, 900, 0, 30, 18, 25],
+            }
+        ),
+        note="two long tails, and one that is not long enough",
+    ),
 )
 
 
@@ -381,6 +406,9 @@ def _(rng):
         even = np.arange(n) * rng.integers(2, 9)
         shapes = [rng.permutation(values) for values in (tails[0], 600 - tails[1], even)]
         yield case(pd.DataFrame(dict(zip(rng.permutation(customers.columns), shapes, strict=True))))
+    first, second = rng.integers(0, 30, (2, 6)) + np.eye(6, dtype=int)[:2] * 400
+    mild = np.array([1, 1, 2, 3, 4, 6]) * rng.integers(2, 9)
+    yield case(pd.DataFrame({"value": first, "frequency": mild, "recency": second}))
 
 
 def changed_where(X, chosen, change=np.log1p):
@@ -413,8 +441,8 @@ def base_ten(X):
 
 
 @exercise.mistake(
-    "You always change frequency and value. In another shop other columns may be the skewed ones: "
-    "let the skewness decide."
+    "You change frequency and value, whatever their skewness. In another shop other columns may be "
+    "the skewed ones: let the skewness decide."
 )
 def chosen_by_name(X):
     return changed_where(X, X.columns != "recency")
@@ -432,6 +460,30 @@ def one_outside(X):
     return changed_where(X, X.skew() > 1, lambda values: 1 + np.log(values))
 
 
+@exercise.mistake(
+    "Only the first skewed column is changed. Go through all the columns, and return after the "
+    "loop."
+)
+def first_skewed_only(X):
+    skewed = X.skew() > 1
+    return changed_where(X, skewed & (skewed.cumsum() == 1))
+
+
+@exercise.mistake(
+    "Only the last skewed column is changed. Copy X once, before the loop, and make every change "
+    "in that copy."
+)
+def last_skewed_only(X):
+    return first_skewed_only(X.iloc[:, ::-1])[X.columns]
+
+
+@exercise.mistake(
+    "You also changed a column whose skewness is between 0 and 1. It must be above 1."
+)
+def mild_tails_too(X):
+    return changed_where(X, X.skew() > 0.1)
+
+
 @exercise.also_correct
 def in_place(X):
     for name in X:
@@ -446,7 +498,7 @@ def with_where(X):
 
 
 # %%
-Z = labkit.zscore(np.asarray(tame_tails(customers.copy())))
+Z = labkit.zscore(labkit.tidy(tame_tails(customers.copy()), ids, customers.columns)).to_numpy()
 for name, rows in ("scaled only", labkit.zscore(customers)), ("tamed, then scaled", Z):
     sizes = np.bincount(labkit.KMeans(5, random_state=0).fit_predict(rows))
     print(f"{name}: five clusters of {sorted(sizes.tolist())} customers")
@@ -487,6 +539,11 @@ exercise = Exercise(
     title="Trace the elbow",
     points=(1, 1),
     compare=Close(rtol=0.01),
+    starts=25,
+    checklist=(
+        "Check in turn: each K in `ks` gets a new model with that many clusters and 25 starts; it "
+        "is fitted to `Z` as it is; you keep its `inertia_`."
+    ),
     hints=[
         "Fit a new model for each K, and keep one number from each.",
         "A fitted model knows its own WCSS. In both libraries it is called inertia_.",
@@ -495,14 +552,14 @@ exercise = Exercise(
 assert np.allclose(wcss_curve(column(0, 2, 10, 12), [1, 2]), [104, 4])
 exercise.visible(
     case(column(0, 2, 10, 12), [1, 2]),
-    case(crowds(np.random.default_rng(1), [0, 2, 7, 20], 4), [2, 4], note="K starts at 2"),
+    case(crowds(np.random.default_rng(1), [0, 2, 7, 20], 4), [4, 2], note="ks in no order"),
 )
 
 
 @exercise.hidden
 def _(rng):
     places = np.array([0, 2, 7, 20, 60]) * rng.uniform(1, 2)
-    yield case(rng.permutation(crowds(rng, places[:3], 6)), [1, 2])
+    yield case(rng.permutation(crowds(rng, places[:3], 6)), [2, 1])
     yield case(rng.permutation(crowds(rng, places, 4)), [rng.integers(3, 6)])
 
 
@@ -518,7 +575,7 @@ def distances_not_squared(Z, ks):
     return [labkit.KMeans(k, random_state=0).fit_transform(Z).min(axis=1).sum() for k in ks]
 
 
-@exercise.mistake("Your numbers are negative. A model's score is minus its WCSS: use inertia_.")
+@exercise.mistake("Your numbers are negative, as a model's score is. Its WCSS is inertia_.")
 def score_for_wcss(Z, ks):
     return np.negative(wcss_curve(Z, ks))
 
@@ -528,12 +585,16 @@ def scaled_again(Z, ks):
     return wcss_curve(labkit.zscore(Z), ks)
 
 
-@exercise.mistake("You tried K = 1, 2, ... whatever was asked for. Loop over the values in ks.")
+@exercise.mistake(
+    "These are the values for K = 1, 2, ..., whatever was asked for. Loop over the values in ks."
+)
 def counts_from_one(Z, ks):
     return wcss_curve(Z, range(1, len(ks) + 1))
 
 
-@exercise.mistake("You returned after the first K. Is your return inside the loop?")
+@exercise.mistake(
+    "This is the WCSS for the first K alone. Collect one for each K, and return after the loop."
+)
 def first_k_only(Z, ks):
     return wcss_curve(Z, ks[:1])
 
@@ -554,7 +615,7 @@ noise = np.random.default_rng(0).uniform(size=(400, 3))
 
 figure, ax = plt.subplots(figsize=(6, 3.4))
 for name, rows, style in ("customers", Z, "o-"), ("uniform noise", noise, "s--"):
-    curve = pd.Series(wcss_curve(rows, ks)).to_numpy()
+    curve = labkit.tidy(wcss_curve(rows.copy(), ks.copy()))
     ax.plot(ks, curve / curve[0], style, label=name)
 ax.set(xlabel="K", ylabel="WCSS, as a share of that at K = 1", ylim=(0, 1.05))
 legend = ax.legend()
@@ -602,6 +663,11 @@ exercise = Exercise(
     title="Work out a silhouette",
     points=(2, 2),
     from_scratch=True,
+    checklist=(
+        "Check in turn: the distances are Euclidean, one per row; a is the mean over the rest of "
+        "row i's cluster; b is the smallest mean over each other cluster; you divide b - a by the "
+        "larger of the two."
+    ),
     hints=[
         "Begin with one array: the distance from row i to every row. Both a and b come from it.",
         "labels == c picks out cluster c's entries of that array. Row i's own cluster includes "
@@ -683,8 +749,8 @@ def over_b(Z, labels, i):
 
 
 @exercise.mistake(
-    "You left row i out by dropping every distance of 0, which also drops other rows that equal "
-    "it. Leave out position i alone."
+    "Other rows that equal row i are left out of your a, as when you drop every distance of 0. "
+    "Leave out position i alone."
 )
 def twins_left_out(Z, labels, i):
     keep = (Z[i] != Z).any(axis=1) | (np.arange(len(Z)) == i)
@@ -697,6 +763,14 @@ def twins_left_out(Z, labels, i):
 def own_cluster_in_b(Z, labels, i):
     away = pd.Series(np.linalg.norm(Z - Z[i], axis=1))
     return width_from(mean_distances(Z, labels, i)[0], away.groupby(labels).mean().min())
+
+
+@exercise.mistake(
+    "Your b is the mean distance to the furthest other cluster. Keep the smallest of those means."
+)
+def furthest_cluster(Z, labels, i):
+    a, others = mean_distances(Z, labels, i)
+    return width_from(a, others.max())
 
 
 @exercise.also_correct
@@ -775,6 +849,10 @@ exercise = Exercise(
     gap_choice,
     title="Apply the gap's rule",
     points=(1, 2),
+    checklist=(
+        "Check in turn: you go up through the values of K in the index; stop at the first with "
+        "gap(K) >= gap(K + 1) - se(K + 1); return that K; and otherwise return the largest K."
+    ),
     hints=[
         "Loop over every K but the last, and return as soon as the condition holds.",
         "table.loc[k + 1, 'gap'] looks up by K, not by position. What is left to return if the "
@@ -791,8 +869,10 @@ def gaps(gap, gap_se, start=1):
 exercise.visible(
     case(gaps([0.2, 0.6, 0.65], [0.02, 0.02, 0.1])),
     case(gaps([0.3, 0.5, 0.8, 0.7, 0.9, 0.85], [0.05] * 6, start=2), note="K starts at 2"),
-    case(gaps([0.1, 0.4, 0.7, 0.95], [0.05] * 4), note="the rule never stops"),
+    case(gaps([0.1, 0.4, 0.7, 0.95], [0.05] * 4, start=3), note="the rule never stops"),
     case(gaps([0.25, 0.5, 1.0], [0.25] * 3), note="the two sides are equal"),
+    case(gaps([0.1, 0.4, 0.5, 0.8, 0.83, 1.2], [0.01, 0.02, 0.02, 0.01, 0.05, 0.02], start=3)),
+    case(gaps([0.5, 0.45, 0.9, 0.6], [0.1] * 4), note="the rule stops at once"),
 )
 
 
@@ -811,25 +891,52 @@ def stopping_places(table, margin):
     return [k for k in table.index[:-1] if table.gap[k] >= table.gap[k + 1] - margin(k)]
 
 
-@exercise.mistake("You took the highest gap. The rule stops earlier, once a further rise is small.")
+@exercise.mistake(
+    "This is the K with the highest gap. The rule stops earlier, once a further rise is small."
+)
 def highest_gap(table):
     return table["gap"].idxmax()
 
 
-@exercise.mistake("You used the standard error of K. The rule uses that of K + 1.")
+@exercise.mistake(
+    "These are the choices that the standard error of K gives. The rule uses that of K + 1."
+)
 def own_error(table):
     return [*stopping_places(table, lambda k: table.gap_se[k]), table.index[-1]][0]
 
 
 @exercise.mistake(
-    "You returned a position in the table. Return K itself, from the index, which need not start "
-    "at 1."
+    "You stop only once the gap falls, as if the standard error were left out or added. Subtract "
+    "it from the next gap."
+)
+def no_error(table):
+    return [*stopping_places(table, lambda k: 0), table.index[-1]][0]
+
+
+@exercise.mistake(
+    "When the rule stops, you return the K after that. Return the K whose gap is on the left of "
+    "the condition."
+)
+def next_k(table):
+    return min(gap_choice(table) + 1, table.index[-1])
+
+
+@exercise.mistake(
+    "Your result counts the table's rows from 1. Return K itself, from the index, which need not "
+    "start at 1."
 )
 def position_for_k(table):
     return table.index.get_loc(gap_choice(table)) + 1
 
 
-@exercise.mistake("You kept the last K that meets the condition. Stop at the first.")
+@exercise.mistake(
+    "Your result is a position in the table, counted from 0. Return K itself, from the index."
+)
+def position_from_zero(table):
+    return position_for_k(table) - 1
+
+
+@exercise.mistake("This is the last K that meets the condition. Stop at the first.")
 def last_that_stops(table):
     return [table.index[-1], *stopping_places(table, lambda k: table.gap_se[k + 1])][-1]
 
@@ -852,11 +959,26 @@ def past_the_end(table):
 
 
 @exercise.mistake(
-    "When no K meets the condition you return the first, as idxmax does if all are False. Return "
-    "the largest K then."
+    "When no K meets the condition you return the first K. (So does idxmax, if all are False.) "
+    "Return the largest K then."
 )
 def first_when_none(table):
     return [*stopping_places(table, lambda k: table.gap_se[k + 1]), table.index[0]][0]
+
+
+@exercise.mistake(
+    "When no K meets the condition you return the last K but one. Return the largest K then."
+)
+def last_but_one(table):
+    return min(gap_choice(table), table.index[-2])
+
+
+@exercise.mistake(
+    "When no K meets the condition you return the number of rows. Return the largest K, from the "
+    "index."
+)
+def length_at_the_end(table):
+    return [*stopping_places(table, lambda k: table.gap_se[k + 1]), len(table)][0]
 
 
 @exercise.also_correct
@@ -874,7 +996,7 @@ def with_arrays(table):
 
 
 # %%
-gap_choice(evidence)
+print("K =", labkit.tidy(gap_choice(evidence[["gap", "gap_se"]].copy())))
 
 # %% [markdown]
 """
@@ -916,6 +1038,12 @@ exercise = Exercise(
     mean_stability,
     title="Test the stability",
     points=(2, 2),
+    starts=25,
+    checklist=(
+        "Check in turn: the model has as many clusters as `labels` has different values; it is "
+        "fitted to `Z[rows]`; it predicts all of `Z`; you average the adjusted Rand indices "
+        "against `labels`."
+    ),
     hints=[
         "Z[rows] is one sample's data. A fitted model's labels_ cover only the rows that it was "
         "fitted to, so you need another way to label all of Z.",
@@ -962,8 +1090,9 @@ def sampled_rows_only(Z, labels, samples):
 
 
 @exercise.mistake(
-    "You always get 1, because the model is fitted to all of Z. Fit it to the sample, and only "
-    "predict for Z: fit_predict(Z) would fit it afresh."
+    "You always get 1, so the labels that you compare do not depend on the sample. Fit to the "
+    "sample alone, and only predict for Z: fit_predict(Z) would fit afresh. Then compare those "
+    "labels with the ones that you are given."
 )
 def fitted_to_everything(Z, labels, samples):
     return mean_stability(Z, labels, [np.arange(len(Z))])
@@ -988,8 +1117,8 @@ def jaccard_for_rand(Z, labels, samples):
 
 
 @exercise.mistake(
-    "You fit one cluster too few. The labels start at 0, so the largest is not their number: "
-    "count the different labels."
+    "These are the scores of fits with one cluster too few. The labels start at 0, so the largest "
+    "is not their number: count the different labels."
 )
 def one_cluster_short(Z, labels, samples):
     return np.mean(
@@ -1002,7 +1131,9 @@ def not_averaged(Z, labels, samples):
     return [mean_stability(Z, labels, [rows]) for rows in samples]
 
 
-@exercise.mistake("This is the first sample's index alone. Is your return inside the loop?")
+@exercise.mistake(
+    "This is the first sample's index alone. Keep them all, and return their mean after the loop."
+)
 def first_sample(Z, labels, samples):
     return mean_stability(Z, labels, samples[:1])
 
@@ -1025,7 +1156,10 @@ def another_seed(Z, labels, samples):
 # %%
 rng = np.random.default_rng(0)
 quarters = [rng.choice(len(Z), len(Z) // 4, replace=False) for _ in range(6)]
-steadiness = pd.Series({k: mean_stability(Z, segments[k], quarters) for k in range(2, 7)})
+steadiness = pd.Series(dtype=float)
+for k in range(2, 7):
+    samples = [rows.copy() for rows in quarters]
+    steadiness[k] = labkit.tidy(mean_stability(Z.copy(), segments[k].copy(), samples))
 steadiness.rename_axis("K").round(2)
 
 # %% [markdown]
@@ -1173,6 +1307,10 @@ exercise = Exercise(
     price_of,
     title="Price the five segments",
     points=(1, 2),
+    checklist=(
+        "Check in turn: saved is (old WCSS - new) / old; lost is the old mean silhouette minus the "
+        "new; the third is the share of rows whose new silhouette is below their old one."
+    ),
     hints=[
         "There is nothing to fit. labkit.wcss and labkit.silhouette both take the data and labels.",
         "Keep the silhouettes row by row, since the last two numbers both come from their "
@@ -1264,7 +1402,7 @@ def by_hand_and_scikit_learn(Z, preferred, imposed):
 
 
 # %%
-saved, lost, worse = pd.Series(price_of(Z, segments[2], segments[5]))
+saved, lost, worse = labkit.tidy(price_of(Z.copy(), segments[2].copy(), segments[5].copy()))
 print(f"From 2 segments to 5: {saved:.0%} of the WCSS saved, {lost:.2f} of mean silhouette lost,")
 print(f"and {worse:.0%} of the customers fit their segment less clearly.")
 
@@ -1337,5 +1475,6 @@ assert max(small.frequency, larger.frequency) < 1.5 and min(small.recency, large
 - A K that the data do not favour can still be useful. Say what it costs, and test it in use.
 
 Before you hand in, choose **Kernel > Restart Kernel and Run All Cells**, look over the checks, and
-save. Then go on to chapter 6, whose trees give a clustering for every K at once.
+save. Then go on to [chapter 6](../chapters/06-hierarchical.ipynb), whose trees give a clustering
+for every K at once.
 """

@@ -5,7 +5,7 @@
 A botanist measured 150 irises, 50 from each of three species. Hide the species, give K-means only
 the measurements, and see how much of the botany it rediscovers.
 
-**Time:** about 60 minutes. **Read first:** chapter 3, on K-means.
+**Time:** about 60 minutes. **Read first:** [chapter 3](../chapters/03-kmeans.ipynb), on K-means.
 
 By the end you will be able to:
 
@@ -104,6 +104,10 @@ exercise = Exercise(
     measurements,
     title="Choose the columns",
     points=(1, 1),
+    checklist=(
+        "Check in turn: the result has the four named columns and no other, and every row of "
+        "`flowers` as it was."
+    ),
     hints=[
         "It is safer to name the columns that you want than to drop those that you do not.",
         "A list of names inside the brackets selects several columns: table[['a', 'b']].",
@@ -113,6 +117,7 @@ three = iris.iloc[[0, 50, 100]].reset_index(drop=True)
 exercise.visible(
     case(three),
     case(three.assign(Id=[1, 2, 3])[["Id", *iris.columns]], note="a table with an Id column"),
+    case(three.assign(Altitude=[310.5, 280.0, 295.5]), note="a table with some other column"),
 )
 
 
@@ -120,6 +125,7 @@ exercise.visible(
 def _(rng):
     yield case(some_flowers(rng, 6))
     yield case(some_flowers(rng, 8).assign(Id=range(8))[["Species", "Id", *COLUMNS]])
+    yield case(some_flowers(rng, 4).assign(Rainfall=rng.uniform(40, 90, 4)).iloc[:, ::-1])
 
 
 @exercise.mistake("Species is still in the table. It is the answer: K-means must not see it.")
@@ -128,15 +134,16 @@ def species_left_in(flowers):
 
 
 @exercise.mistake(
-    "The Id column is still in the table. It is a number, but not a measurement: K-means would "
-    "group flowers by the order in which they were written down."
+    "Columns such as Id are still in the table. They are numbers, but not measurements: K-means "
+    "would group flowers by the order in which they were written down. Select the four columns by "
+    "name."
 )
 def id_left_in(flowers):
     return flowers.drop(columns="Species")
 
 
 @exercise.mistake(
-    "You took the first four columns. That fails as soon as another column comes first: choose "
+    "These are the first four columns, which fails as soon as another column comes first. Choose "
     "them by name."
 )
 def by_position(flowers):
@@ -181,8 +188,8 @@ def as_array(flowers):
 Write `cluster_flowers(X, k)`. `X` is a DataFrame that holds measurements only. Run K-means with `k`
 clusters on it as it is, without scaling, and return one cluster label per row.
 
-Use `labkit.KMeans`, or scikit-learn's `KMeans` with `n_init=25`. Any seed will do: the check looks
-at how good the clusters are, not at what they are called.
+Make **25 starts**: `labkit.KMeans` does, and scikit-learn's `KMeans` needs `n_init=25`. Any seed
+will do: the check looks at how good the clusters are, not at what they are called.
 """
 
 
@@ -200,6 +207,11 @@ exercise = Exercise(
     title="Run K-means",
     points=(1, 2),
     compare=KMeansFit(),
+    starts=25,
+    checklist=(
+        "Check in turn: the model has `k` clusters and 25 starts; it is fitted to all the columns "
+        "of `X`, unscaled; you return its labels."
+    ),
     hints=[
         "There are three steps: make the model, fit it to the data, and read off the labels.",
         "The number of clusters is the model's first argument. After fit, look at labels_.",
@@ -208,7 +220,7 @@ exercise = Exercise(
 exercise.visible(
     case(iris[COLUMNS].iloc[[0, 1, 2, 50, 51, 52]], 2),
     case(iris[COLUMNS], 3),
-    case(beds(np.random.default_rng(1), 2, 10), 2, note="one start may not be enough: use 25"),
+    case(beds(np.random.default_rng(1), 2, 10), 2, note="one column in much larger numbers"),
 )
 
 
@@ -219,7 +231,7 @@ def _(rng):
     yield case(settled(lambda: beds(rng, 2, 12), 2), 2)
 
 
-@exercise.mistake("You always ask for 3 clusters. Pass on the argument k.")
+@exercise.mistake("You get 3 clusters whatever k is. Pass on the argument k.")
 def always_three(X, k):
     return labkit.KMeans(3, random_state=0).fit(X).labels_
 
@@ -234,7 +246,10 @@ def model_for_labels(X, k):
     return labkit.KMeans(k, random_state=0).fit(X)
 
 
-@exercise.mistake("You scaled the columns first. That comes later: here, cluster X as it is.")
+@exercise.mistake(
+    "These are the clusters that scaled columns give. Scaling comes later: here, cluster X as it "
+    "is."
+)
 def scaled_too_soon(X, k):
     return labkit.KMeans(k, random_state=0).fit(labkit.zscore(X)).labels_
 
@@ -258,11 +273,13 @@ def renamed(X, k):
 """
 Now use your two functions on the real flowers. (Cells like this one are not graded. They stop with
 an error until the functions that they use are written.)
+`labkit.tidy` brings what you return to one form, whether it is a list, an array or a table.
 """
 
 # %%
-X = pd.DataFrame(measurements(iris.copy()), columns=iris.columns.drop("Species"))
-raw_labels = np.asarray(cluster_flowers(X.copy(), 3))
+X = labkit.tidy(measurements(iris.copy()), iris.index, iris.columns.drop("Species"))
+found = labkit.tidy(cluster_flowers(X.copy(), 3))
+raw_labels = pd.factorize(found, sort=True)[0]  # numbered 0, 1, 2, whatever you called them
 grid = sns.pairplot(
     X.assign(cluster=raw_labels.astype(str)),
     hue="cluster",
@@ -306,6 +323,10 @@ exercise = Exercise(
     title="Cross-tabulate",
     points=(1, 1),
     compare=Rows(),
+    checklist=(
+        "Check in turn: each cluster has a row and each species a column; every flower adds 1 to "
+        "one cell; a cell without flowers holds 0."
+    ),
     hints=[
         "pandas has one function that counts every combination of two variables.",
         "Look up pd.crosstab. Its first argument goes down the side.",
@@ -365,7 +386,8 @@ def with_labkit(labels, species):
 
 
 # %%
-raw_table = species_table(raw_labels, iris["Species"])
+names = ["setosa", "versicolor", "virginica"]
+raw_table = labkit.tidy(species_table(raw_labels.copy(), iris["Species"].copy()), [0, 1, 2], names)
 raw_table
 
 # %% [markdown]
@@ -401,6 +423,10 @@ exercise = Exercise(
     purity,
     title="Measure the agreement",
     points=(1, 2),
+    checklist=(
+        "Check in turn: you take the largest count of each row; add those up; and divide once, by "
+        "the total of the whole table."
+    ),
     hints=[
         "You need one number from each row of the table, and the total of the whole table.",
         "axis=1 works along each row. A DataFrame's sum() gives one total per column, so the "
@@ -410,6 +436,7 @@ exercise = Exercise(
 exercise.visible(
     case(counts([[8, 2], [4, 1]], SPECIES[:2])),
     case(counts([[0, 9, 3], [10, 0, 0], [0, 1, 7], [1, 6, 2]]), note="more clusters than species"),
+    case(counts([[5, 13, 2], [11, 3, 7]]), note="fewer clusters than species"),
 )
 
 
@@ -445,6 +472,14 @@ def mean_of_clusters(table):
 @exercise.mistake("You divided by 150, but tables differ in size. Divide by this table's total.")
 def always_150(table):
     return table.max(axis=1).sum() / 150
+
+
+@exercise.mistake(
+    "This is the number of flowers that are rightly named. Divide it by the number of all the "
+    "flowers."
+)
+def count_for_share(table):
+    return table.max(axis=1).sum()
 
 
 @exercise.mistake(
@@ -508,6 +543,10 @@ exercise = Exercise(
     misplaced,
     title="Find the flowers that go astray",
     points=(2, 2),
+    checklist=(
+        "Check in turn: each row stands for the species of its largest count; every other count in "
+        "that row is misplaced; you add those up for each species, down the columns."
+    ),
     hints=[
         "In each row, the largest count is the flowers that are rightly placed. All the rest of "
         "that row are misplaced.",
@@ -518,6 +557,7 @@ exercise = Exercise(
 exercise.visible(
     case(counts([[8, 2], [4, 1]], SPECIES[:2])),
     case(counts([[0, 9, 3], [10, 0, 0], [0, 1, 7], [1, 6, 2]]), note="two clusters, one species"),
+    case(counts([[5, 13, 5], [11, 3, 17]]), note="fewer clusters than species"),
 )
 
 
@@ -566,8 +606,8 @@ def with_a_dictionary(table):
 
 
 # %%
-print(f"purity: {purity(raw_table):.3f}")
-misplaced(raw_table.copy())
+print(f"purity: {labkit.tidy(purity(raw_table.copy())):.3f}")
+labkit.tidy(misplaced(raw_table.copy()), names)
 
 # %% [markdown]
 """
@@ -632,6 +672,10 @@ exercise = Exercise(
     variance_shares,
     title="See which column counts most",
     points=(1, 1),
+    checklist=(
+        "Check in turn: you take one variance per column, and divide each by the sum of those same "
+        "variances."
+    ),
     hints=[
         "Get one variance per column first. The shares must add up to 1.",
         "A DataFrame's var() gives a Series, and a Series can be divided by its own sum().",
@@ -689,7 +733,7 @@ def with_numpy(X):
 
 
 # %%
-pd.Series(variance_shares(X.copy()), index=X.columns)
+labkit.tidy(variance_shares(X.copy()), X.columns)
 
 # %% [markdown]
 """
@@ -719,6 +763,11 @@ exercise = Exercise(
     title="Cluster the z-scores",
     points=(1, 2),
     compare=KMeansFit(),
+    starts=25,
+    checklist=(
+        "Check in turn: you subtract each column's mean and divide by its standard deviation; fit "
+        "`k` clusters with 25 starts to that result; and return the labels."
+    ),
     hints=[
         "There are two steps: make a table of z-scores, then cluster it as you did the raw one.",
         "labkit.zscore returns a new table and leaves X as it was. Fit the model to the new one.",
@@ -732,7 +781,7 @@ def scaled_case(X, k, note=""):
 
 exercise.visible(
     scaled_case(beds(np.random.default_rng(2), 2, 6), 2, "one column in much larger numbers"),
-    scaled_case(iris[COLUMNS], 3, "one start may not be enough: use 25"),
+    scaled_case(iris[COLUMNS], 3),
 )
 
 
@@ -746,43 +795,52 @@ def _(rng):
 
 
 @exercise.mistake(
-    "These are the clusters of the unscaled data. Divide each column by its own standard "
-    "deviation, and fit the model to that result, not to X."
+    "These are the same clusters as the unscaled data give, so what reaches K-means does not have "
+    "equal spreads. See that each whole column is divided by its own standard deviation, and that "
+    "the model is fitted to that result."
 )
 def not_scaled(X, k):
     return labkit.KMeans(k, random_state=0).fit(X).labels_
 
 
-@exercise.mistake("You scaled each row. Z-scores are taken within each column: check the axis.")
+@exercise.mistake(
+    "These are not the clusters of the z-scores, but like those from scaling each row. Take the "
+    "mean and the standard deviation within each column."
+)
 def rows_scaled(X, k):
     Z = X.sub(X.mean(axis=1), axis=0).div(X.std(axis=1), axis=0)
     return labkit.KMeans(k, random_state=0).fit(Z).labels_
 
 
-@exercise.mistake("You always ask for 3 clusters. Pass on the argument k.")
+@exercise.mistake("You get 3 clusters whatever k is. Pass on the argument k.")
 def three_whatever_k(X, k):
     return labkit.KMeans(3, random_state=0).fit(labkit.zscore(X)).labels_
 
 
 @exercise.mistake(
-    "You divided each column by its variance, which now favours the columns that vary least. "
-    "Divide by the standard deviation."
+    "In these clusters the columns that vary least count most, as when you divide by the variance. "
+    "Divide each column by its standard deviation."
 )
 def over_the_variance(X, k):
     return cluster_flowers((X - X.mean()) / X.var(), k)
 
 
 @exercise.mistake(
-    "You scaled each column by its range, which leaves the variances unequal. Z-scores divide by "
-    "the standard deviation."
+    "These are not the clusters of the z-scores, but like those from scaling each column by its "
+    "range. Divide each column by its standard deviation."
 )
 def over_the_range(X, k):
     return cluster_flowers((X - X.min()) / (X.max() - X.min()), k)
 
 
-@exercise.mistake("These are the z-scores. Now run K-means on them, and return its labels.")
+@exercise.mistake("These are the z-scores. Run K-means on them, and return its labels.")
 def scores_for_labels(X, k):
     return labkit.zscore(X)
+
+
+@exercise.mistake("This is the fitted model. Return its labels: one cluster number per row.")
+def model_for_scaled_labels(X, k):
+    return labkit.KMeans(k, random_state=0).fit(labkit.zscore(X))
 
 
 @exercise.also_correct
@@ -791,8 +849,9 @@ def with_standard_scaler(X, k):
 
 
 # %%
-scaled_table = species_table(np.asarray(cluster_scaled(X.copy(), 3)), iris["Species"])
-print(f"purity: {purity(scaled_table):.3f}")
+scaled_labels = pd.factorize(labkit.tidy(cluster_scaled(X.copy(), 3)), sort=True)[0]
+scaled_table = labkit.tidy(species_table(scaled_labels, iris["Species"].copy()), [0, 1, 2], names)
+print(f"purity: {labkit.tidy(purity(scaled_table.copy())):.3f}")
 scaled_table
 
 # %% [markdown]
@@ -908,5 +967,6 @@ Written(
 - Variance sets each column's say, and scaling is a choice about that.
 
 Before you hand in, choose **Kernel > Restart Kernel and Run All Cells**, look over the checks, and
-save. Then go on to chapter 4, which judges clusters when no species are there to compare with.
+save. Then go on to [chapter 4](../chapters/04-choosing-k.ipynb), which judges clusters when no
+species are there to compare with.
 """

@@ -5,7 +5,8 @@ r"""
 K-means is about twenty lines of code. You will write them, one small function at a time, and then
 set your version beside labkit's to see where the two agree and where they part.
 
-**Time:** about 90 minutes. **Read first:** chapter 3, on K-means, and chapter 5, for Exercise 8.
+**Time:** about 90 minutes. **Read first:** [chapter 3](../chapters/03-kmeans.ipynb), on K-means,
+and [chapter 5](../chapters/05-comparing-and-interpreting.ipynb), for Exercise 8.
 
 By the end you will be able to:
 
@@ -105,6 +106,10 @@ exercise = Exercise(
     title="Measure the distances",
     points=(1, 1),
     from_scratch=True,
+    checklist=(
+        "Check in turn: entry [i, k] uses row i and centroid k; each difference is squared before "
+        "you add; the total starts from 0 for every entry; the result can hold fractions."
+    ),
     hints=[
         "Start with one row and one centroid: subtract, square, add up. Then repeat that.",
         "Make a table with np.zeros((len(X), len(centroids))), and fill it in two loops.",
@@ -169,7 +174,30 @@ def two_columns(X, centroids):
     return squared_distances(X[:, :2], centroids[:, :2])
 
 
-@exercise.mistake("Only the first row of your table is filled in. Is `return` inside the loop?")
+@exercise.mistake("You add up the differences without squaring them. Square each one first.")
+def squared_distances_unsquared(X, centroids):
+    return (X[:, None] - centroids).sum(axis=2)
+
+
+@exercise.mistake(
+    "These are sums of absolute differences. Square each difference, and add the squares."
+)
+def squared_distances_absolute(X, centroids):
+    return np.abs(X[:, None] - centroids).sum(axis=2)
+
+
+@exercise.mistake(
+    "Only the last column counts in your distances. Add each column's squared difference to a "
+    "total, with +=."
+)
+def last_column_only(X, centroids):
+    return squared_distances(X[:, -1:], centroids[:, -1:])
+
+
+@exercise.mistake(
+    "Only the first row of your table is filled in. See that your loop reaches every row, and that "
+    "`return` comes after it."
+)
 def first_row_only(X, centroids):
     return squared_distances(X, centroids) * (np.arange(len(X)) == 0)[:, None]
 
@@ -221,6 +249,11 @@ exercise = Exercise(
     points=(1, 1),
     from_scratch=True,
     allow=[CDIST],
+    checklist=(
+        "Check in turn: each row is measured against every centroid, over all the columns; the "
+        "smallest distance so far starts at np.inf for each row; you store that centroid's "
+        "position."
+    ),
     hints=[
         "Look at the table from Exercise 1. What do you need to know about each of its rows?",
         "min gives the smallest value, and argmin gives its position. Both take an axis.",
@@ -238,6 +271,7 @@ exercise.visible(
         np.array([[0, 0], [6, 0], [-4, 3]]) * 100_000,
         note="large numbers, as house prices are",
     ),
+    case(*np.split(cloud(np.random.default_rng(5), 28, 3).round(1), [24]), note="three columns"),
 )
 
 
@@ -271,8 +305,8 @@ def from_one(X, centroids):
 
 
 @exercise.mistake(
-    "You added absolute differences, which is Manhattan distance and can pick another centroid. "
-    "Add squared differences."
+    "These are the nearest centroids by Manhattan distance, which adds absolute differences. "
+    "Square each difference, and add the squares."
 )
 def manhattan(X, centroids):
     return np.abs(X[:, None] - centroids).sum(axis=2).argmin(axis=1)
@@ -286,9 +320,14 @@ def assign_no_axis(X, centroids):
     return squared_distances(X, centroids).argmin()
 
 
+@exercise.mistake("These are the nearest centroids themselves. Return their positions.")
+def centroids_for_positions(X, centroids):
+    return centroids[assign(X, centroids)]
+
+
 @exercise.mistake(
-    "Every row goes to the last centroid. When a centroid beats the smallest distance so far, "
-    "save that distance as well as the position."
+    "Every row goes to the last centroid. Save a position only when that centroid beats the "
+    "smallest distance so far, save the distance too, and use the saved position."
 )
 def always_the_last(X, centroids):
     return np.full(len(X), len(centroids) - 1)
@@ -305,6 +344,13 @@ def smallest_not_reset(X, centroids):
             smallest, nearest = costs.min(), costs.argmin()
         labels.append(nearest)
     return labels
+
+
+@exercise.mistake(
+    "Only the first two centroids are ever chosen. There may be any number: go through them all."
+)
+def two_centroids(X, centroids):
+    return assign(X, centroids[:2])
 
 
 @exercise.also_correct
@@ -326,7 +372,8 @@ A centroid can lose all its rows, and then there is no mean to move it to. Progr
 in several ways. Ours is the simplest: **a centroid without rows stays where it is.**
 
 Write `update(X, labels, centroids)`. `labels` is an array as from `assign`. Return a *new* array in
-the shape of `centroids`, whose row `k` is the new place of centroid `k`.
+the shape of `centroids`, whose row `k` is the new place of centroid `k`. Leave `centroids` itself
+as it was.
 
 If the rows $(0, 0)$, $(1, 3)$, $(8, 4)$ have labels `[0, 0, 2]`, centroid 0 moves to $(0.5, 1.5)$,
 centroid 1 stays, and centroid 2 moves to $(8, 4)$.
@@ -350,6 +397,12 @@ exercise = Exercise(
     title="Move the centroids",
     points=(2, 2),
     from_scratch=True,
+    keeps_arguments=True,
+    checklist=(
+        "Check in turn: you loop over every centroid; pick its rows with labels == k; take their "
+        "mean with axis=0 if there are any; and store it in a copy of the centroids that holds "
+        "floats."
+    ),
     hints=[
         "Take the clusters one at a time. The first cell of the lab shows how a test picks rows.",
         "A centroid has one mean per column. Before you take it, ask whether there are any rows.",
@@ -381,6 +434,12 @@ exercise.visible(
         np.array([0, 1, 1]),
         np.array([[1.0, 2.0], [4.0, 4.0]]),
         note="cluster 0 has one row, which is all zeros",
+    ),
+    case(
+        np.array([[1.0, 2, 0], [4, 4, 1], [9, 0, 3], [2, 7, 7], [0, 1, 5], [8, 1, 1], [5, 3, 2]]),
+        np.array([3, 1, 0, 2, 3, 0, 1]),
+        np.array([[7.0, 2, 2], [4, 5, 0], [1, 6, 6], [0, 0, 0]]),
+        note="four clusters, and three columns",
     ),
 )
 
@@ -433,9 +492,22 @@ def empty_is_zero(X, labels, centroids):
     return update(X, labels, np.zeros(centroids.shape))
 
 
+@exercise.mistake("These are the sums of each cluster's rows. Divide each by its number of rows.")
+def sums_for_means(X, labels, centroids):
+    sizes = np.bincount(labels, minlength=len(centroids))
+    return update(X, labels, centroids) * np.maximum(sizes, 1)[:, None]
+
+
 @exercise.mistake(
-    "You count the clusters from the labels, which comes out too low when one has no rows, so the "
-    "last centroid never moves. Loop over all the centroids."
+    "Only centroids 0 and 1 ever move. There may be any number: loop over all of them."
+)
+def two_clusters(X, labels, centroids):
+    return update(X[labels < 2], labels[labels < 2], centroids)
+
+
+@exercise.mistake(
+    "When an earlier cluster has no rows, the last centroid does not move. Counting the different "
+    "labels gives too few clusters then: loop over all the centroids."
 )
 def counted_from_labels(X, labels, centroids):
     reached = labels < len(set(labels))
@@ -443,8 +515,8 @@ def counted_from_labels(X, labels, centroids):
 
 
 @exercise.mistake(
-    "A cluster whose rows are all zeros is taken for empty: rows.any() asks whether any number is "
-    "not 0. Ask how many rows there are."
+    "A cluster whose rows are all zeros is taken for empty, as it is by rows.any() or by a sum. "
+    "Ask how many rows there are."
 )
 def zeros_taken_for_empty(X, labels, centroids):
     seen = np.isin(labels, labels[X.any(axis=1)])
@@ -495,6 +567,10 @@ exercise = Exercise(
     points=(1, 2),
     from_scratch=True,
     allow=STEPS,
+    checklist=(
+        "Check in turn: each cluster's mean is taken with axis=0; you subtract it from that "
+        "cluster's rows only; square every entry; and add everything to one total."
+    ),
     hints=[
         "Score one cluster first. The WCSS is the total of those scores.",
         "Subtract a cluster's column means from its rows, square every entry, and add them all.",
@@ -553,6 +629,27 @@ def not_squared(X, labels):
 
 
 @exercise.mistake(
+    "You add up each row's differences before you square, so +3 and -3 cancel. Square each one "
+    "first."
+)
+def wcss_summed_before_squaring(X, labels):
+    return (residuals(X, labels).sum(axis=1) ** 2).sum()
+
+
+@exercise.mistake("These are the clusters' own scores. Add them up to one number.")
+def not_added_up(X, labels):
+    return cluster_scores(X, labels)
+
+
+@exercise.mistake(
+    "You have one total for each column, as Python's own sum gives for a table. Add up all the "
+    "entries, with .sum()."
+)
+def one_per_column(X, labels):
+    return (residuals(X, labels) ** 2).sum(axis=0)
+
+
+@exercise.mistake(
     "You measured from one mean of all a cluster's numbers. Its mean is a point, with one value "
     "per column: give mean an axis."
 )
@@ -569,7 +666,8 @@ def overall_mean(X, labels):
 
 
 @exercise.mistake(
-    "The last cluster is left out: range(labels.max()) stops before the largest label."
+    "The last cluster is left out. See that your loop reaches the largest label: "
+    "range(labels.max()), for one, stops before it."
 )
 def last_cluster_left_out(X, labels):
     return cluster_scores(X, labels)[:-1].sum()
@@ -582,7 +680,10 @@ def last_cluster_only(X, labels):
     return cluster_scores(X, labels)[-1]
 
 
-@exercise.mistake("This is the score of the first cluster alone. Is `return` inside the loop?")
+@exercise.mistake(
+    "This is the score of the first cluster alone. Add up every cluster's, and return after the "
+    "loop."
+)
 def first_cluster_only(X, labels):
     return cluster_scores(X, labels)[0]
 
@@ -626,6 +727,7 @@ def wcss_with_the_stand_in(X, labels):
 """
 Watch your steps at work on 272 eruptions of the Old Faithful geyser, from a poor start. (Cells like
 this one are not graded. They stop with an error until the functions that they use are written.)
+`labkit.tidy` brings what you return to one form, whether it is a list, an array or a table.
 """
 
 # %%
@@ -636,10 +738,11 @@ eruptions = geyser.to_numpy()
 places = np.array([[-1.5, 1.5], [1.5, -1.5]])
 figure, axes = plt.subplots(1, 4, figsize=(11, 3), sharey=True, layout="constrained")
 for round_number, ax in enumerate(axes, 1):
-    sides = np.asarray(assign(eruptions, places))
-    places = np.asarray(update(eruptions, sides, places))
+    sides = labkit.tidy(assign(eruptions.copy(), places.copy()))
+    places = labkit.tidy(update(eruptions.copy(), sides.copy(), places.copy()))
+    score = labkit.tidy(wcss(eruptions.copy(), sides.copy()))
     labkit.plots.clusters(geyser, sides, centres=places, legend=False, ax=ax)
-    ax.set_title(f"Round {round_number}: WCSS {wcss(eruptions, sides):.1f}")
+    ax.set_title(f"Round {round_number}: WCSS {score:.1f}")
 
 # %% tags=["spec"]
 falling = [float(ax.get_title().split()[-1]) for ax in axes]
@@ -701,6 +804,10 @@ exercise = Exercise(
     compare=Rows(),
     from_scratch=True,
     allow=STEPS,
+    checklist=(
+        "Check in turn: each round assigns to the latest centroids; updates a copy that holds "
+        "floats; and stops only when all the centroids are unchanged, or after 100 rounds."
+    ),
     hints=[
         "Each round is one assign and one update. To see that nothing changed, you must still "
         "have the centroids from before the round.",
@@ -763,8 +870,8 @@ def aliased(X, start):
 
 
 @exercise.mistake(
-    "You stop as soon as one number is unchanged, while other centroids still move. Stop when all "
-    "of them are unchanged."
+    "You stop in the first round in which any one number is unchanged, while others still move. "
+    "Stop when all of them are unchanged."
 )
 def any_unchanged(X, start):
     seen = [start, *rounds(X, start)]
@@ -792,8 +899,9 @@ def labels_for_centroids(X, start):
 
 
 @exercise.mistake(
-    "The centroids never move. Does each round hand its new centroids on to the next? And does "
-    "your assign return an array? With a list, labels == k picks no rows."
+    "You return the start as it was. See that each round hands its new centroids on to the next, "
+    "and that those are what you return. And the labels must be an array: with a list, labels == k "
+    "picks no rows."
 )
 def never_moved(X, start):
     return start
@@ -857,6 +965,10 @@ exercise = Exercise(
     points=(1, 2),
     compare=DistinctRows(),
     from_scratch=True,
+    checklist=(
+        "Check in turn: you drop repeated rows once; draw `k` of those that are left, without "
+        "replacement; do that afresh `n_starts` times; and return the rows themselves."
+    ),
     hints=[
         "Two things can put one point into a start twice: the way you draw, and the table itself.",
         "np.unique can drop repeated rows, if you give it an axis.",
@@ -882,15 +994,16 @@ def _(rng):
 
 
 @exercise.mistake(
-    "Some starts hold one row twice, because you draw with replacement. Draw without it."
+    "Some starts hold one row twice, even from a table without repeats. Draw all k rows at once, "
+    "without replacement."
 )
 def with_replacement(X, k, n_starts):
     return X[np.random.randint(len(X), size=(n_starts, k))]
 
 
 @exercise.mistake(
-    "You draw different row numbers, but two rows of a table can be equal. Drop the repeats "
-    "before you draw, and take your rows from what is left, not from X."
+    "When the table has repeated rows, some of your starts hold two that are equal. Drop the "
+    "repeats before you draw, and take your rows from what is left, not from X."
 )
 def repeated_rows(X, k, n_starts):
     return [np.random.permutation(X)[:k] for _ in range(n_starts)]
@@ -946,8 +1059,10 @@ the z-scores of three arrest rates and of the share of people living in towns.
 states = labkit.zscore(labkit.load("usarrests")).to_numpy()
 
 # %%
-ends = [np.asarray(lloyd(states, np.asarray(start))) for start in random_starts(states, 4, 25)]
-scores = [labkit.wcss(states, assign(states, end)) for end in ends]
+scores = []
+for start in labkit.tidy(random_starts(states.copy(), 4, 25)):
+    end = labkit.tidy(lloyd(states.copy(), start))
+    scores.append(labkit.wcss(states, labkit.tidy(assign(states.copy(), end))))
 figure, ax = plt.subplots(figsize=(6.5, 3), layout="constrained")
 ax.plot(range(1, 26), sorted(scores), "o", color=labkit.plots.PALETTE[0])
 ax.set(xlabel="Run, from best to worst", ylabel="Final WCSS")
@@ -1025,6 +1140,10 @@ exercise = Exercise(
     compare=Partition(),
     from_scratch=True,
     allow=[*STEPS, "labkit.wcss", "labkit.KMeans"],
+    checklist=(
+        "Check in turn: each start is run to its end; its labels come from the final centroids; "
+        "you save the labels and the WCSS together when the WCSS is the lowest so far."
+    ),
     hints=[
         "For each start you need the final centroids, the labels that they give, and their WCSS.",
         "Carry two things through the loop: the lowest WCSS so far, and its labels. Begin with "
@@ -1069,29 +1188,29 @@ def _(rng):
 
 
 @exercise.mistake(
-    "You return the last run, not the best. Save the labels only when a run beats the lowest WCSS "
-    "so far, save that WCSS too, and return the saved labels."
+    "These are the labels of the last run, not the best. Save the labels only when a run beats the "
+    "lowest WCSS so far, save that WCSS too, and return the saved labels."
 )
 def last_kept(X, starts):
     return runs(X, starts[-1:])[0]
 
 
 @exercise.mistake(
-    "You return the first run. Is `return` inside the loop, or does your lowest WCSS so far begin "
-    "at 0, which no run can beat?"
+    "These are the labels of the first run. See that `return` comes after the loop, that each run "
+    "uses its own start, and that the lowest WCSS so far begins at np.inf: no run can beat 0."
 )
 def first_kept(X, starts):
     return runs(X, starts[:1])[0]
 
 
-@exercise.mistake("You keep the run with the highest WCSS. Lower is better.")
+@exercise.mistake("These are the labels of the run with the highest WCSS. Lower is better.")
 def highest_kept(X, starts):
     return max(runs(X, starts), key=lambda labels: wcss(X, labels))
 
 
 @exercise.mistake(
-    "You compare the starts as they are. A start that looks poor can end best: run Lloyd's "
-    "algorithm from each, and then compare."
+    "These are the labels that a start gives as it is. A start that looks poor can end best: run "
+    "Lloyd's algorithm from each, and take the labels from its final centroids."
 )
 def never_run(X, starts):
     return min((assign(X, start) for start in starts), key=lambda labels: wcss(X, labels))
@@ -1108,8 +1227,9 @@ def score_for_labels(X, starts):
 
 
 @exercise.mistake(
-    "labkit.KMeans goes on past the point where Lloyd's algorithm stops, unless you pass "
-    "algorithm='lloyd'."
+    "Your clusters are better than Lloyd's algorithm can reach from these starts. Use each start "
+    "as given. If you use labkit.KMeans, pass init=start and algorithm='lloyd', or it searches "
+    "further."
 )
 def past_lloyd(X, starts):
     models = [labkit.KMeans(len(start), init=start).fit(X) for start in starts]
@@ -1172,6 +1292,11 @@ exercise = Exercise(
     points=(2, 2),
     from_scratch=True,
     allow=["scipy.special.comb"],
+    checklist=(
+        "Check in turn: each pair i < j comes up once; it is together in `a` if a[i] == a[j], and "
+        "likewise in `b`; the top counts pairs with both, and the bottom pairs with either or "
+        "both."
+    ),
     hints=[
         "Never compare a label in a with a label in b. Compare two labels within a, and the same "
         "two places within b.",
@@ -1223,7 +1348,8 @@ def self_pairs(a, b):
 
 
 @exercise.mistake(
-    "Your inner loop begins at i, so each row is paired with itself. Begin it one row later."
+    "Each row is paired with itself once, as when the inner loop begins at i. Begin it one row "
+    "later."
 )
 def inner_loop_from_i(a, b):
     in_a, in_b = together(a, b, nearest=0)
@@ -1240,7 +1366,7 @@ def rand_index(a, b):
 
 @exercise.mistake(
     "Below the line you count the pairs that are together in just one clustering. At least one "
-    "includes both: use a second if, not elif."
+    "includes those in both: count them there too. (An elif would skip them.)"
 )
 def in_just_one(a, b):
     in_a, in_b = together(a, b)
@@ -1263,6 +1389,14 @@ def shared_pairs_twice(a, b):
 def apart_in_both(a, b):
     in_a, in_b = together(a, b)
     return (in_a == in_b).sum() / (in_a | in_b).sum()
+
+
+@exercise.mistake(
+    "You divided by all the pairs there are. Below the line, count only those that are together in "
+    "at least one clustering."
+)
+def over_all_pairs(a, b):
+    return np.logical_and(*together(a, b)).mean()
 
 
 @exercise.also_correct
@@ -1332,8 +1466,8 @@ quiz.number(
     right=4.5,
     wrong={
         8: "That is the WCSS before the move.",
-        13: "You left the centroids at 2 and 7. Both means change when the row moves.",
-        9: "You left the second centroid at 7. It moves to the mean of 4 and 7.",
+        13: "That is measured from centroids at 2 and 7. Both means change when the row moves.",
+        9: "That is measured from a second centroid at 7. It moves to the mean of 4 and 7.",
     },
     hidden=True,
 )
@@ -1368,12 +1502,16 @@ First the parts that leave nothing to chance: from one start, both must give the
 
 # %%
 first_four = states[:4]
-our_labels = np.asarray(assign(states, np.asarray(lloyd(states, first_four))))
+our_end = labkit.tidy(lloyd(states.copy(), first_four.copy()))
+our_labels = labkit.tidy(assign(states.copy(), our_end))
 model = labkit.KMeans(4, init=first_four, algorithm="lloyd").fit(states)
 halves = np.arange(50) // 25
 pd.DataFrame(
     {
-        "yours": [wcss(states, our_labels), jaccard(our_labels, halves)],
+        "yours": [
+            labkit.tidy(wcss(states.copy(), our_labels.copy())),
+            labkit.tidy(jaccard(our_labels.copy(), halves.copy())),
+        ],
         "labkit": [model.inertia_, labkit.jaccard(model.labels_, halves)],
     },
     index=["WCSS from the first four states", "Jaccard with the two halves of the alphabet"],
@@ -1388,13 +1526,13 @@ The two columns should match in every digit shown. Now a contest: your best of 2
 # %%
 results = {}
 for n_clusters in 2, 4, 8, 10:
-    drawn = [np.asarray(start) for start in random_starts(states, n_clusters, 25)]
-    our_best = np.asarray(best_of(states, drawn))
+    drawn = list(labkit.tidy(random_starts(states.copy(), n_clusters, 25)))
+    our_best = labkit.tidy(best_of(states.copy(), drawn))
     rival = labkit.KMeans(n_clusters, random_state=0).fit(states)
     results[f"K = {n_clusters}"] = {
         "your WCSS": labkit.wcss(states, our_best),
         "labkit's WCSS": rival.inertia_,
-        "Jaccard": jaccard(our_best, rival.labels_),
+        "Jaccard": labkit.tidy(jaccard(our_best, rival.labels_)),
     }
 pd.DataFrame(results).T.round(2)
 
@@ -1406,8 +1544,8 @@ Read down the table: a Jaccard index of 1 means that you both found the very sam
 # %% [markdown]
 """
 For which $K$ does labkit reach a lower WCSS than your code? Does that mean that your code is wrong?
-Name two things that labkit does differently (see chapter 3), and say why each helps. Four or five
-sentences are enough.
+Name two things that labkit does differently (see [chapter 3](../chapters/03-kmeans.ipynb)), and say
+why each helps. Four or five sentences are enough.
 """
 
 # %% tags=["spec"]
@@ -1446,5 +1584,6 @@ assert np.isclose(wcss(states, our_labels), model.inertia_)
 - To test an algorithm that uses chance, fix the start and compare it with a version you trust.
 
 Before you hand in, choose **Kernel > Restart Kernel and Run All Cells**, look over the checks, and
-save. Then go on to chapter 6, where clusters are built by merging.
+save. Then go on to [chapter 6](../chapters/06-hierarchical.ipynb), where clusters are built by
+merging.
 """

@@ -6,7 +6,8 @@ Start with every row alone, and merge the two closest clusters until one is left
 algorithm. Everything interesting hides in the word *closest*, and you will write four meanings of
 it, grow a tree with each, cut the trees, and make one of them grow downwards.
 
-**Time:** about 90 minutes. **Read first:** chapter 6, on hierarchical clustering.
+**Time:** about 90 minutes. **Read first:** [chapter 6](../chapters/06-hierarchical.ipynb), on
+hierarchical clustering.
 
 By the end you will be able to:
 
@@ -98,6 +99,10 @@ exercise = Exercise(
     title="Measure every pair",
     points=(1, 1),
     from_scratch=True,
+    checklist=(
+        "Check in turn: entry [i, j] uses A[i] and B[j]; each difference is squared before you "
+        "add; the root comes last; the result can hold fractions."
+    ),
     hints=[
         "Start with one row of each: subtract, square, add up, take the root. Then repeat that.",
         "Make a table with np.zeros((len(A), len(B))), and fill it in two loops.",
@@ -161,7 +166,10 @@ def two_columns(A, B):
     return pair_distances(A[:, :2], B[:, :2])
 
 
-@exercise.mistake("Only the first row of your table is filled in. Is `return` inside the loop?")
+@exercise.mistake(
+    "Only the first row of your table is filled in. See that your loop reaches every row, and that "
+    "`return` comes after it."
+)
 def first_row_only(A, B):
     return pair_distances(A, B) * (np.arange(len(A)) == 0)[:, None]
 
@@ -209,6 +217,10 @@ exercise = Exercise(
     points=(1, 2),
     from_scratch=True,
     allow=[CDIST],
+    checklist=(
+        "Check in turn: you measure every row of `A` against every row of `B`; single takes the "
+        "smallest, complete the largest, and average the mean of them all."
+    ),
     hints=[
         "All three begin from the same table, the one from Exercise 1.",
         "Each method boils the whole table down to one number, so you need no axis.",
@@ -245,6 +257,18 @@ def swapped(A, B, method):
 
 
 @exercise.mistake(
+    "For average linkage you return the total of the distances. Divide by the number of pairs."
+)
+def total_for_average(A, B, method):
+    return cluster_distance(A, B, method) * (len(A) * len(B) if method == "average" else 1)
+
+
+@exercise.mistake("For average linkage you took the median of the distances. Take their mean.")
+def median_for_average(A, B, method):
+    return (BY_PAIRS | {"average": np.median})[method](pair_distances(A, B))
+
+
+@exercise.mistake(
     "For average linkage you divided by the number of rows. Divide by the number of pairs: the "
     "size of A times the size of B."
 )
@@ -276,8 +300,8 @@ def halfway(A, B, method):
 
 
 @exercise.mistake(
-    "For average linkage you divided by the size of A: len of a table counts its rows. Divide by "
-    "the number of pairs."
+    "For average linkage you divided by the size of A alone. Divide by the number of pairs: the "
+    "size of A times the size of B."
 )
 def divided_by_one_size(A, B, method):
     return cluster_distance(A, B, method) * (len(B) if method == "average" else 1)
@@ -323,6 +347,10 @@ exercise = Exercise(
     points=(1, 1),
     from_scratch=True,
     allow=[CDIST],
+    checklist=(
+        "Check in turn: each cluster's mean is taken with axis=0; you square the differences "
+        "between the two means, add them, and take the root."
+    ),
     hints=[
         "A cluster's mean is a point: it has one value for each column.",
         "axis=0 squashes the rows. After that, you need the distance between just two points.",
@@ -356,6 +384,14 @@ def centroid_distance_no_root(A, B):
 )
 def no_axis(A, B):
     return abs(A.mean() - B.mean())
+
+
+@exercise.mistake(
+    "This is the Manhattan distance between the means. Square the differences, add them, and then "
+    "take the root."
+)
+def manhattan(A, B):
+    return np.abs(A.mean(axis=0) - B.mean(axis=0)).sum()
 
 
 @exercise.mistake("You took the mean of each row. Take the mean of each column: check the axis.")
@@ -421,6 +457,11 @@ exercise = Exercise(
     title="Update without the rows",
     points=(2, 2),
     from_scratch=True,
+    checklist=(
+        "Check in turn: single takes the smaller and complete the larger, place by place; average "
+        "adds each distance times its cluster's size, and divides all that by the two sizes "
+        "together."
+    ),
     hints=[
         "The lines from the merged cluster are A's lines together with B's. For the average, ask "
         "how many of the four lines in the example each of the two numbers stands for.",
@@ -431,6 +472,7 @@ exercise = Exercise(
 for method, merged in zip(BY_PAIRS, (1, 6, 3), strict=True):
     assert merged_distances(BY_PAIRS[method]([1, 2, 3]), 6, 3, 1, method) == merged
 exercise.visible(*(case(np.array([2, 9, 5]), np.array([6, 4, 7]), 3, 1, m) for m in BY_PAIRS))
+exercise.visible(case(np.array([1.5, 8.0]), np.array([4.0, 2.5]), 2, 5, "average"))
 
 
 @exercise.hidden
@@ -452,6 +494,24 @@ def sizes_ignored(from_a, from_b, size_a, size_b, method):
 @exercise.mistake("The sizes are crossed: size_a belongs with from_a, and size_b with from_b.")
 def sizes_crossed(from_a, from_b, size_a, size_b, method):
     return merged_distances(from_a, from_b, size_b, size_a, method)
+
+
+@exercise.mistake(
+    "Single and complete are the wrong way round. Single linkage keeps the smaller distance."
+)
+def merged_distances_swapped(from_a, from_b, size_a, size_b, method):
+    swap = {"single": "complete", "complete": "single"}
+    return merged_distances(from_a, from_b, size_a, size_b, swap.get(method, method))
+
+
+@exercise.mistake(
+    "For average linkage, only part of the sum is divided by the whole size. Put brackets round "
+    "the top of the fraction and round the bottom."
+)
+def no_brackets(from_a, from_b, size_a, size_b, method):
+    if method == "average":
+        return size_a * from_a + size_b * from_b / (size_a + size_b)
+    return merged_distances(from_a, from_b, size_a, size_b, method)
 
 
 @exercise.mistake(
@@ -481,8 +541,8 @@ def merged_distances_truncated(from_a, from_b, size_a, size_b, method):
 
 
 @exercise.mistake(
-    "Python's min and max cannot compare two arrays place by place. Loop over the places, or look "
-    "up np.minimum and np.maximum."
+    "For single and complete linkage you compare two whole arrays, which `if` and Python's min and "
+    "max cannot do. Loop over the places, or look up np.minimum and np.maximum."
 )
 def python_min(from_a, from_b, size_a, size_b, method):
     if method == "average":
@@ -566,6 +626,11 @@ exercise = Exercise(
     compare=Tree(),
     from_scratch=True,
     allow=[CDIST],
+    checklist=(
+        "Check in turn: the smallest distance starts at np.inf in every round; only different "
+        "clusters are compared; both leave after the merge; their union gets the next number from "
+        "len(X) on; its size counts rows."
+    ),
     hints=[
         "Keep the clusters that are left in a dictionary, from each cluster's number to the list "
         "of its row numbers. X[that list] gives its rows.",
@@ -701,6 +766,7 @@ def with_lists_in_another_order(X, between=ward):
 Now put your four linkages into your loop, and grow four trees for the first 16 American states,
 from the z-scores of three arrest rates and of the share of people living in towns. (Cells like this
 one are not graded. They stop with an error until the functions that they use are written.)
+`labkit.tidy` brings what you return to one form, whether it is a list, an array or a table.
 """
 
 # %%
@@ -710,12 +776,12 @@ states = some_states.to_numpy()
 
 # %%
 linkages = {
-    "single": lambda A, B: cluster_distance(A, B, "single"),
-    "complete": lambda A, B: cluster_distance(A, B, "complete"),
-    "average": lambda A, B: cluster_distance(A, B, "average"),
-    "centroid": lambda A, B: np.asarray(centroid_distance(A, B)).item(),
+    "single": lambda A, B: labkit.tidy(cluster_distance(A.copy(), B.copy(), "single")),
+    "complete": lambda A, B: labkit.tidy(cluster_distance(A.copy(), B.copy(), "complete")),
+    "average": lambda A, B: labkit.tidy(cluster_distance(A.copy(), B.copy(), "average")),
+    "centroid": lambda A, B: labkit.tidy(centroid_distance(A.copy(), B.copy())),
 }
-trees = {name: np.asarray(build_tree(states, rule), float) for name, rule in linkages.items()}
+trees = {name: labkit.tidy(build_tree(states.copy(), rule)) for name, rule in linkages.items()}
 figure, axes = plt.subplots(2, 2, figsize=(10, 7), sharey=True, layout="constrained")
 for ax, name in zip(axes.flat, trees, strict=True):
     labkit.plots.dendrogram(trees[name], 3, names=some_states.index, legend=False, ax=ax)
@@ -798,6 +864,10 @@ exercise = Exercise(
     points=(2, 3),
     compare=Partition(),
     from_scratch=True,
+    checklist=(
+        "Check in turn: there are len(Z) + 1 rows; you replay the first n - k merges; merge i "
+        "gives the label n + i to every row of both its clusters."
+    ),
     hints=[
         "Z has one row fewer than the data. How many merges take n clusters down to k?",
         "Begin by labelling each row with its own number. A merge gives a new label to every row "
@@ -834,8 +904,8 @@ def _(rng):
 
 
 @exercise.mistake(
-    "You stop one merge too soon. Z has n - 1 rows, so the number of rows in the data is "
-    "len(Z) + 1."
+    "You stop one merge too soon. It takes n - k merges, where n, the number of rows in the data, "
+    "is len(Z) + 1."
 )
 def cut_tree_one_merge_short(Z, k):
     return cut_tree(Z, k + 1)
@@ -852,8 +922,8 @@ def k_merges(Z, k):
 
 
 @exercise.mistake(
-    "You cut at a height, which gives the wrong number of clusters when a later merge is lower "
-    "than an earlier one. Count merges instead."
+    "You get the wrong number of clusters when a later merge is lower than an earlier one, as a "
+    "cut at a height does. Count merges instead."
 )
 def by_height(Z, k):
     made = len(Z) + 1 - k
@@ -861,8 +931,8 @@ def by_height(Z, k):
 
 
 @exercise.mistake(
-    "After a merge you keep one of the two old labels, so later merges, which ask for cluster n, "
-    "n + 1 and so on, find no rows. Give the merged rows their new number."
+    "Merges that name a cluster n, n + 1 and so on find no rows in your labels. After each merge, "
+    "give all its rows the new number: n for the first merge, n + 1 for the next."
 )
 def old_label_kept(Z, k):
     labels = np.arange(len(Z) + 1)
@@ -941,6 +1011,10 @@ exercise = Exercise(
     points=(2, 2),
     compare=Inversion(),
     from_scratch=True,
+    checklist=(
+        "Check in turn: you set off from the middle of the pair; at a right angle to b - a; by a "
+        "share of the pair's own length that meets both conditions."
+    ),
     hints=[
         "Call the distance from a to b d. Your point must be more than d from a and from b, but "
         "less than d from the middle of the pair. Draw the three circles.",
@@ -960,7 +1034,9 @@ exercise.visible(
 
 @exercise.hidden
 def _(rng):
-    return [case(cloud(rng, 2, 2) * scale) for scale in (0.1, 1, 20)]
+    for length in 0.4, 4, 80:
+        a, angle = cloud(rng, 1, 2)[0], rng.uniform(0, 2 * np.pi)
+        yield case(np.array([a, a + length * np.array([np.cos(angle), np.sin(angle)])]).round(4))
 
 
 def beside(pair, share):
@@ -1022,7 +1098,8 @@ def with_complex_numbers(pair):
 
 # %%
 slanted = np.array([[0.0, 0.0], [4.0, 1.0]])
-triangle = pd.DataFrame([*slanted, np.ravel(third_point(slanted))], list("abc"), ["x", "y"])
+third = labkit.tidy(third_point(slanted.copy()))
+triangle = pd.DataFrame([*slanted, third], list("abc"), ["x", "y"])
 figure, axes = plt.subplots(1, 2, figsize=(8, 3.4), layout="constrained")
 labkit.plots.clusters(triangle, ax=axes[0])
 axes[0].scatter(*slanted.mean(axis=0), marker="x", color="black")
@@ -1077,6 +1154,10 @@ exercise = Exercise(
     title="Start from distances",
     points=(1, 1),
     compare=Tree(),
+    checklist=(
+        "Check in turn: the library is told that `D` holds distances, or gets them in condensed "
+        "form; `method` is passed on; you return the matrix as it comes."
+    ),
     hints=[
         "Given a table, both libraries take its rows for observations unless told otherwise. Run "
         "labkit.linkage? and read about X and metric.",
@@ -1127,7 +1208,7 @@ def diagonal_included(D, method):
     return hierarchy.linkage(D[np.triu_indices(len(D))], method)
 
 
-@exercise.mistake("You always get single linkage, which is SciPy's default. Pass on `method`.")
+@exercise.mistake("You always get single linkage, whatever `method` is. Pass it on.")
 def method_left_out(D, method):
     return hierarchy.linkage(distance.squareform(D))
 
@@ -1239,7 +1320,8 @@ for method_name, our_tree in trees.items():
     agreement[method_name] = {
         "largest gap in height": np.abs(our_tree[:, 2] - their_tree[:, 2]).max(),
         "lowest Jaccard over all cuts": min(
-            labkit.jaccard(cut_tree(our_tree, k), labkit.cut(their_tree, k)) for k in range(1, 17)
+            labkit.jaccard(labkit.tidy(cut_tree(our_tree.copy(), k)), labkit.cut(their_tree, k))
+            for k in range(1, 17)
         ),
     }
 pd.DataFrame(agreement).T.round(10)
@@ -1263,5 +1345,6 @@ Exercise 4, and remembering near neighbours, labkit brings that down to about a 
 - A table of distances can pass for data. You must tell a library which it is.
 
 Before you hand in, choose **Kernel > Restart Kernel and Run All Cells**, look over the checks, and
-save. Then go on to chapter 7, where clusters merge because one objective tells them to.
+save. Then go on to [chapter 7](../chapters/07-convex.ipynb), where clusters merge because one
+objective tells them to.
 """

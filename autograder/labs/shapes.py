@@ -6,7 +6,9 @@ K-means looks for round, separate groups of similar spread, in columns that are 
 lab you meet five kinds of data that break that promise. For each, you build the one idea that lets
 another method cope.
 
-**Time:** about 90 minutes. **Read first:** chapters 2, 8 and 9.
+**Time:** about 90 minutes. **Read first:** [chapter 2](../chapters/02-distance-and-scale.ipynb),
+[chapter 8](../chapters/08-beyond-round-clusters.ipynb) and
+[chapter 9](../chapters/09-high-dimensions.ipynb).
 
 By the end you will be able to:
 
@@ -17,7 +19,8 @@ By the end you will be able to:
 
 Replace each `raise NotImplementedError()` with your code, then run the check below it. Your
 functions will be graded on other data too, so work from their arguments. Cells that try a function
-out are not graded, and stop with an error until you have written it.
+out are not graded, and stop with an error until you have written it. There,
+`labkit.tidy` brings what you return to one form, whether it is a list, an array or a table.
 
 Most worked examples have one column, and call each row by its value: "the rows 0, 2, 9" are the
 array `[[0], [2], [9]]`. Your functions must work for any number of columns.
@@ -108,6 +111,10 @@ exercise = Exercise(
     medoid,
     title="Find the medoid",
     points=(1, 1),
+    checklist=(
+        "Check in turn: you add up each row of `D` as it is, and return the position of the "
+        "smallest total."
+    ),
     hints=[
         "Row i of D already holds the distances from row i to every other.",
         "Get one total per row. min gives the smallest total, and argmin says where it is.",
@@ -119,6 +126,7 @@ exercise.visible(
     case(five_values),
     case(between_all(column(21, 0, 9, 1, 40, 2, 12))),
     case(between_all([[0, 0], [1, 0], [0, 1], [5, 5], [9, 0], [9, 9], [0, 8]]).round(2)),
+    case(between_all(np.random.default_rng(4).lognormal(0, 1, (8, 2))).round(2)),
 )
 
 
@@ -136,15 +144,16 @@ def total_for_position(D):
 
 
 @exercise.mistake(
-    "You squared the distances. That picks the row nearest to the mean, and lets the outlier pull "
-    "again: add them up as they are."
+    "This is the row with the smallest total of squared distances, which is the one nearest to the "
+    "mean and lets the outlier pull again. Add the distances up as they are."
 )
 def squared(D):
     return medoid(D**2)
 
 
 @exercise.mistake(
-    "You took D for data, and measured distances between its rows. D holds the distances already."
+    "This is the row that you get by taking D for data, and measuring distances between its rows. "
+    "D holds the distances already: add up each row."
 )
 def distances_as_data(D):
     return medoid(between_all(D))
@@ -155,8 +164,22 @@ def least_central(D):
     return medoid(-D)
 
 
+@exercise.mistake("Your position counts from 1. Count from 0.")
+def from_one(D):
+    return medoid(D) + 1
+
+
 @exercise.mistake(
-    "You always get 0. Make one total for each row first, with axis=1, and then find the smallest."
+    "You always get the last row. Save a position only when its total beats the smallest so far, "
+    "and save that total too."
+)
+def always_the_last(D):
+    return len(D) - 1
+
+
+@exercise.mistake(
+    "You always get 0. Make one total for each row first, with axis=1, and then find the position "
+    "of the smallest. In a loop, the smallest so far begins at np.inf."
 )
 def no_row_totals(D):
     return D.argmin()
@@ -207,6 +230,11 @@ exercise = Exercise(
     points=(1, 2),
     from_scratch=True,
     allow=SCIPY_DISTANCES,
+    checklist=(
+        "Check in turn: the distance adds absolute differences; each row takes its nearest centre; "
+        "the median is taken with axis=0; a centre without rows is kept; the result can hold "
+        "fractions."
+    ),
     hints=[
         "First build a table of distances, with a row for each point and a column for each centre.",
         "np.abs(X - centre).sum(axis=1) is one column of it, and argmin along its rows assigns.",
@@ -221,6 +249,7 @@ exercise.visible(
         note="the first row's nearest centre depends on the kind of distance",
     ),
     case(column(1.0, 2, 6), column(0.0, 100), note="a centre that gets no rows"),
+    case(*np.split(np.random.default_rng(3).uniform(0, 9, (19, 3)).round(2), [16])),
 )
 
 
@@ -241,8 +270,9 @@ def one_step(X, centres, metric="cityblock", middle=np.median, dtype=float):
 
 
 @exercise.mistake(
-    "You assigned by Euclidean distance. The median minimises Manhattan distance, and both steps "
-    "must work on the same objective: add up absolute differences."
+    "These are the centres that assigning by Euclidean distance gives. The median minimises "
+    "Manhattan distance, and both steps must work on the same objective: add up absolute "
+    "differences."
 )
 def euclidean(X, centres):
     return one_step(X, centres, metric="euclidean")
@@ -298,7 +328,7 @@ def with_groupby(X, centres):
 # %%
 medians = strays[[0, 1]]  # a poor start: both in the left group
 for _ in range(10):
-    medians = np.asarray(median_step(strays, medians))
+    medians = labkit.tidy(median_step(strays.copy(), medians))
 
 ax = labkit.plots.clusters(strays, centres=medians)
 ax.set(xlabel="x", ylabel="y", aspect="equal")
@@ -350,6 +380,11 @@ exercise = Exercise(
     responsibilities,
     title="Share out the responsibility",
     points=(1, 2),
+    checklist=(
+        "Check in turn: the exponent is -(x - mean)² / (2σ²), with brackets round the bottom; the "
+        "density is divided by σ; it is multiplied by the weight; each row is divided by its own "
+        "total."
+    ),
     hints=[
         "First fill a table with weight times density, for every value and every component.",
         "x[:, None] is a column, so x[:, None] - means has the shape of the result.",
@@ -458,9 +493,8 @@ def value_by_value(x, weights, means, sds):
 minutes = labkit.load("faithful")[["waiting"]].to_numpy()
 mixture = GaussianMixture(2, means_init=[[50], [80]], random_state=0).fit(minutes)
 grid = np.linspace(40, 100, 121)
-shares = responsibilities(
-    grid, mixture.weights_, mixture.means_.ravel(), np.sqrt(mixture.covariances_.ravel())
-)
+middles, spreads = mixture.means_.ravel(), np.sqrt(mixture.covariances_.ravel())
+shares = labkit.tidy(responsibilities(grid.copy(), mixture.weights_, middles, spreads))
 
 figure, (top, bottom) = plt.subplots(2, figsize=(6, 4), sharex=True, layout="constrained")
 top.hist(minutes, bins=np.arange(40.5, 100, 3), color="grey")
@@ -514,6 +548,10 @@ exercise = Exercise(
     points=(1, 2),
     from_scratch=True,
     allow=SCIPY_DISTANCES,
+    checklist=(
+        "Check in turn: the distances are Euclidean, between every two rows; you count those that "
+        "are <= eps, the row itself among them; and test that count with >= min_samples."
+    ),
     hints=[
         "For one row: take its distance to every row, and count those that are small enough.",
         "A row is at distance 0 from itself, so it counts without any help. Both comparisons "
@@ -524,6 +562,7 @@ exercise.visible(
     case(column(0.0, 2, 3, 9), 2, 3, note="two rows exactly eps apart"),
     case(np.array([[0.0, 0], [3, 3], [0, 4], [1, 4], [7, 5], [8, 5], [20, 0]]), 4.5, 3),
     case(column(0.0, 0.25, 0.875, 1.5), 0.5, 2),
+    case(np.random.default_rng(1).normal(0, 1, (20, 3)).round(2), 1.25, 4, note="three columns"),
 )
 
 
@@ -546,7 +585,10 @@ def border_left_out(X, eps, min_samples):
     return (between_all(X) < eps).sum(axis=1) >= min_samples
 
 
-@exercise.mistake("You compared squared distances with eps. Take the square root, or square eps.")
+@exercise.mistake(
+    "These are the core points that you get by comparing squared distances with eps. Take the "
+    "square root, or square eps."
+)
 def no_square_root(X, eps, min_samples):
     return core_points(X, np.sqrt(eps), min_samples)
 
@@ -557,10 +599,18 @@ def positions(X, eps, min_samples):
 
 
 @exercise.mistake(
-    "You counted the row itself twice. It is already among the rows within eps of it."
+    "You ask for one row too few, as when the row itself is counted twice. It is already among the "
+    "rows within eps of it."
 )
 def itself_twice(X, eps, min_samples):
     return core_points(X, eps, min_samples - 1)
+
+
+@exercise.mistake(
+    "These are the core points by Manhattan distance. Measure the Euclidean distance."
+)
+def manhattan(X, eps, min_samples):
+    return (cdist(X, X, "cityblock") <= eps).sum(axis=1) >= min_samples
 
 
 @exercise.mistake("These are the numbers of rows within reach. Compare each with min_samples.")
@@ -584,7 +634,7 @@ Now grow the clusters. Write `grow_clusters(X, core, eps)`, where `core` is an a
 False that says which rows of `X` are core points. Return one label per row:
 
 - Core points within `eps` of each other share a cluster, and so do all those that a **chain** of
-  such steps links. Number the clusters from 0, in any order.
+  such steps links. Give each cluster a number of its own, 0 or more.
 - Any other row within `eps` of a core point is a **border point**. It joins that cluster, but no
   chain passes through it. You may assume that it is within reach of one cluster only.
 - The rest are **noise**, with the label -1.
@@ -597,7 +647,7 @@ or `pdist` if you like.
 
 # %%
 def grow_clusters(X, core, eps):
-    """DBSCAN's labels: a cluster number from 0 for each row, or -1 for noise."""
+    """DBSCAN's labels: a cluster's number for each row, or -1 for noise."""
     ### BEGIN SOLUTION
     near = np.linalg.norm(X[:, None] - X, axis=2) <= eps
     labels = np.full(len(X), -1)
@@ -618,6 +668,11 @@ exercise = Exercise(
     compare=Partition(noise=-1),
     from_scratch=True,
     allow=SCIPY_DISTANCES,
+    checklist=(
+        "Check in turn: every row begins at -1; only a core point without a label starts a "
+        "cluster; every row within eps of a core point joins; only core points bring in further "
+        "rows; each new cluster has a new number."
+    ),
     hints=[
         "Label every row -1 to begin with. Each core point that is still -1 when you come to it "
         "starts a new cluster.",
@@ -648,12 +703,15 @@ exercise.visible(
         2.5,
         note="two clusters, with one chain's rows out of order",
     ),
+    on_threads(np.random.default_rng(1), 2),
 )
 
 
 @exercise.hidden
 def _(rng):
-    return [on_threads(rng, count) for count in (2, 3)]
+    yield from (on_threads(rng, count) for count in (2, 3))
+    steps = column(*rng.permutation([0.0, 1, 2, 3, 7, 8, 9, 15])) + rng.integers(50)
+    yield case(steps, core_points(steps, 1, 3), 1)
 
 
 @exercise.mistake(
@@ -671,7 +729,7 @@ def borders_as_noise(X, core, eps):
 
 
 @exercise.mistake(
-    "You gave every row the cluster of its nearest core point, however far. Beyond eps it is noise."
+    "Every row has the cluster of its nearest core point, however far. Beyond eps it is noise."
 )
 def no_noise(X, core, eps):
     return grow_clusters(X, core, eps)[core][cdist(X, X[core]).argmin(axis=1)]
@@ -690,8 +748,8 @@ def one_step_only(X, core, eps):
 
 
 @exercise.mistake(
-    "You go through the rows once, in order, so a chain whose rows come out of order breaks into "
-    "pieces. Follow each cluster to its end before you start the next."
+    "A chain whose rows come out of order breaks into pieces, as it does in a single pass through "
+    "the rows. Follow each cluster to its end before you start the next."
 )
 def one_pass(X, core, eps):
     labels = np.full(len(X), -1)
@@ -700,9 +758,21 @@ def one_pass(X, core, eps):
     return labels
 
 
-@exercise.mistake("Your noise has the label 0, which is a cluster's number. Give it -1.")
+@exercise.mistake("Your noise has a label like a cluster's. Give it -1.")
 def noise_as_zero(X, core, eps):
     return grow_clusters(X, core, eps) + 1
+
+
+@exercise.mistake("A row at a distance of exactly eps is left out. It is within reach: use <=.")
+def eps_left_out(X, core, eps):
+    return grow_clusters(X, core, np.nextafter(eps, 0))
+
+
+@exercise.mistake(
+    "All your clusters have one label. Move on to a new number whenever you start a cluster."
+)
+def one_label(X, core, eps):
+    return np.minimum(grow_clusters(X, core, eps), 0)
 
 
 @exercise.also_correct
@@ -729,13 +799,14 @@ def by_spreading_the_largest_label(X, core, eps):
 figure, axes = plt.subplots(1, 3, figsize=(10, 3.4), sharey=True, layout="constrained")
 by_density = {}
 for ax, eps in zip(axes, [0.08, 0.18, 0.45], strict=True):
-    by_density[eps] = np.asarray(grow_clusters(moons, np.asarray(core_points(moons, eps, 5)), eps))
+    core = labkit.tidy(core_points(moons.copy(), eps, 5)).astype(bool)
+    by_density[eps] = labkit.tidy(grow_clusters(moons.copy(), core, eps))
     labkit.plots.clusters(moons, by_density[eps], legend=False, ax=ax)
     ax.set(
         title=f"eps = {eps}, clusters: {len(set(by_density[eps]) - {-1})}", xlabel="x", ylabel="y"
     )
 
-kept = by_density[0.18] >= 0
+kept = by_density[0.18] != -1
 by_kmeans = labkit.KMeans(2, random_state=0).fit_predict(moons[kept])
 for method, labels in ("DBSCAN, eps = 0.18", by_density[0.18][kept]), ("K-means", by_kmeans):
     print(f"{method}: mean silhouette {labkit.silhouette(moons[kept], labels).mean():.2f}")
@@ -823,6 +894,11 @@ exercise = Exercise(
     title="Keep the leading components",
     points=(1, 2),
     compare=UpToSign(atol=1e-7),
+    checklist=(
+        "Check in turn: the columns are centred and not scaled; the components go from the largest "
+        "variance down; you keep the fewest whose shares add up to `share`; and return the rows' "
+        "coordinates on those."
+    ),
     hints=[
         "Fit scikit-learn's PCA with all its components. It centres for you. Then look at "
         "explained_variance_ratio_, and at what transform returns.",
@@ -843,6 +919,7 @@ def tilted(rng, n, spreads, keep):
 exercise.visible(
     case(np.array([[7.0, 5], [3, 5], [5, 6], [5, 4]]), 0.75),
     tilted(np.random.default_rng(1), 8, [5, 3, 1, 0.5], 2),
+    tilted(np.random.default_rng(2), 8, [6, 5, 3, 1, 0.5], 3),
 )
 
 
@@ -878,8 +955,9 @@ def directions_for_scores(X, share):
 
 
 @exercise.mistake(
-    "You added up singular values. Variances go with their squares, so square them before you take "
-    "shares."
+    "You keep too many components: as many as shares of the singular values, or of the standard "
+    "deviations, call for. Take shares of the variances, and stop at the first total that is "
+    "enough."
 )
 def spreads_not_squared(X, share):
     spreads = decomposition.PCA().fit(X).singular_values_
@@ -917,8 +995,8 @@ def with_eigenvectors(X, share):
 penguins = labkit.load("penguins")
 measured = penguins.dropna(subset="body_mass_g")
 bodies = labkit.zscore(measured.loc[:, "bill_length_mm":"body_mass_g"]).to_numpy()
-bird_scores = np.asarray(leading_scores(bodies.copy(), 0.85))
-lane_scores = np.ravel(leading_scores(lanes.copy(), 0.85))
+bird_scores = labkit.tidy(leading_scores(bodies.copy(), 0.85))
+lane_scores = labkit.tidy(leading_scores(lanes.copy(), 0.85))
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(9, 3.4), layout="constrained")
 labkit.plots.clusters(bird_scores, measured["species"], ax=left)
@@ -997,6 +1075,11 @@ exercise = Exercise(
     title="Measure a mixed distance",
     points=(2, 3),
     from_scratch=True,
+    checklist=(
+        "Check in turn: a number's difference is absolute, and divided by its column's range; a "
+        "category's is 0 or 1; a column adds to the top and to the bottom only where both values "
+        "are known; both sums use the weights."
+    ),
     hints=[
         "Loop over the columns. Keep two running totals with one entry per row: the top of the "
         "fraction and the bottom.",
@@ -1058,8 +1141,8 @@ def missing_as_a_match(table, i, weights):
 
 
 @exercise.mistake(
-    "A missing category counts as a mismatch, because NaN differs from everything, even from "
-    "itself. Leave that column out for the pair, as you do for a missing number."
+    "A missing category counts as a mismatch. (NaN differs from everything, even from itself.) "
+    "Leave that column out for the pair, as for a missing number."
 )
 def missing_as_a_mismatch(table, i, weights):
     ones = dict.fromkeys(table.select_dtypes("category"), 1)
@@ -1142,7 +1225,7 @@ birds = penguins[["island", "sex", "bill_length_mm", "flipper_length_mm", "body_
 equal = dict.fromkeys(birds.columns, 1)
 for title, weights in ("equal weights", equal), ("island ignored", equal | {"island": 0}):
     some = birds if weights["island"] else birds.dropna(subset="body_mass_g")
-    distance = np.asarray(gower_from(some.copy(), 0, weights))
+    distance = labkit.tidy(gower_from(some.copy(), 0, weights.copy()), some.index)
     print(f"Nearest to penguin 0, {title}:")
     display(some.assign(distance=distance).nsmallest(5, "distance").round(3))
 

@@ -53,8 +53,10 @@ class Trial:
         """Whether the answer's value means the same as one that a known mistake gave."""
         if self.outcome["value"] == known:
             return True
-        rules = Rule.named(self.case.rule, decimals), Rule.named(Close().describe(), decimals)
+        rules = [Rule.named(Close().describe(), decimals), Rule.named(self.case.rule, decimals)]
         value = from_plain(known)
+        if isinstance(value, int | float) and not isinstance(self.expected, int | float):
+            rules.pop()  # taken for labels, any two numbers would be the same clustering
         return any(not self._mismatch(rule.recognise, self.got, value) for rule in rules)
 
     @cached_property

@@ -62,15 +62,19 @@ def tidy(result: Any, rows: Any = None, columns: Any = None) -> Any:
     """
     result = from_plain(to_plain(result))
     if rows is None:
-        return as_array(list(result) if isinstance(result, set) else result).squeeze()[()]
+        return _whole(as_array(list(result) if isinstance(result, set) else result)).squeeze()[()]
     blank = pd.Series(0, rows) if columns is None else pd.DataFrame(0, rows, columns)
     try:
-        values = shaped_like(result, blank)[0]
+        values = _whole(shaped_like(result, blank)[0])
     except Mismatch:
-        if not has_default_index(result):
-            raise
-        values = shaped_like(result, blank, match_rows=False)[0]
+        values = _whole(shaped_like(result, blank, match_rows=False)[0])
     return pd.Series(values, rows) if columns is None else pd.DataFrame(values, rows, columns)
+
+
+def _whole(array: np.ndarray) -> np.ndarray:
+    """Integers, if nothing is lost by that."""
+    whole = array.dtype == float and np.all(abs(array) < 2**53) and np.all(array % 1 == 0)
+    return array.astype(np.int64) if whole else array
 
 
 def _in_order(got: Any, expected: pd.Series | pd.DataFrame, match_rows: bool) -> Any:
