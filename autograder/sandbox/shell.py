@@ -15,6 +15,7 @@ from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.formatters import DisplayFormatter
 from IPython.core.interactiveshell import InteractiveShell
+from matplotlib import pyplot
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from traitlets.config import Config
@@ -216,7 +217,11 @@ class Shell(InteractiveShell):
         pass
 
     def enable_matplotlib(self, gui: str | None = None) -> Any:
-        return super().enable_matplotlib("inline")
+        """Always inline. pyplot's hook goes last, or it would draw each figure once for nobody."""
+        chosen = super().enable_matplotlib("inline")
+        pyplot.uninstall_repl_displayhook()
+        pyplot.install_repl_displayhook()
+        return chosen
 
     def ask_exit(self) -> None:
         raise SystemExit

@@ -76,6 +76,7 @@ class Worker:
         self.shell.user_ns["_dh"] = [folder]
         seed_randomness()
         gc.freeze()  # collections need not look through the libraries, again and again
+        gc.set_threshold(20_000)
         gc.enable()
 
     def _answer(self, question: dict[str, Any], hidden: bool) -> dict[str, Any]:
