@@ -30,9 +30,6 @@ class Result:
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by the test's gradebook name
     # Marks that a person must settle, by gradebook name, and why. They have no automatic score.
     held: dict[str, str] = field(default_factory=dict)
-    # Manual marks whose answer has changed since: the gradebook name, and the mark and comment
-    # that it had then. The flag lapses when a marker changes either.
-    outdated_marks: dict[str, tuple[float | None, str | None]] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)  # a digest of each answer, by name
     digest: str = ""  # of the submission and the lab, so that unchanged work is skipped
     lms_id: str = ""  # `student` before characters unfit for a folder's name were escaped
@@ -57,8 +54,8 @@ def read_result(course: Course, lab: str, student: str) -> Result | None:
         return None
     fields = json.loads(path.read_bytes())
     verdicts = {name: Verdict(**verdict) for name, verdict in fields["verdicts"].items()}
-    outdated = {name: tuple(mark) for name, mark in fields["outdated_marks"].items()}
-    return Result(**{**fields, "verdicts": verdicts, "outdated_marks": outdated})
+    fields.pop("outdated_marks", None)  # of format 1; the gradebook has them now
+    return Result(**{**fields, "verdicts": verdicts})
 
 
 def read_results(course: Course, lab: str) -> Iterator[Result]:

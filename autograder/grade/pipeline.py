@@ -1,7 +1,8 @@
 """From a download to marks in the gradebook. Read `grade_class` first: it calls all the rest."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, wait
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from autograder.gradebook import Marks
 
 Progress = Callable[[int, int], None]
+Wanted = Callable[[str], bool]
 Pins = Mapping[str, int | None]
 
 
@@ -35,7 +37,7 @@ def grade_class(
     *,
     force: bool = False,
     pins: Pins | None = None,
-    only: Callable[[str], bool] | None = None,
+    only: Wanted | None = None,
     progress: Progress = lambda done, total: None,
 ) -> Summary:
     """Grade every submission that is new or changed, and commit each student as they finish.
@@ -56,7 +58,7 @@ def grade_class(
     progress : callable
         Called with the number of students dealt with, and their total.
     """
-    lab, limits = Lab.read(course, name), limits or Limits()
+    lab, limits, pins = Lab.read(course, name), limits or Limits(), pins or {}
     source = submissions or submitted_folder(course)
     with (
         course.lock(),
@@ -68,34 +70,25 @@ def grade_class(
         from autograder.deadlines.changes import apply_deadlines
         from autograder.gradebook import Marks
 
-        marks, summary = Marks(gradebook, lab), Summary(name)
-        summary.strays = ["/".join(entry.parts) for entry in strays]
-        waiting = [sent for sent in arrived if only is None or only(sent.student)]
-        absent = (pins or {}).keys() - {sent.student for sent in waiting}
-        waiting += [Submission(student, in_course=True) for student in absent]
-        if only is None:
-            waiting += _out_of_date(course, lab, waiting)
-        total, jobs = len(waiting), dict[Job, Arrival]()
-        while waiting or jobs:
-            progress(total - len(waiting) - len(jobs), total)
-            if waiting and len(jobs) < 2 * CORES + 2:
-                sent = waiting.pop(0)
-                arrival = _receive(course, lab, sent, pins or {}, summary)
-                result = _begin_result(sent.student, lab, arrival, limits)
-                if arrival.before and not force and _is_done(course, marks, arrival.before, result):
-                    save_versions(course, arrival, result)
-                    summary.add(arrival.before, fresh=False)
-                else:
-                    jobs[grader.start(result, arrival.files)] = arrival
-                continue
-            wait([job.run for job in jobs], return_when=FIRST_COMPLETED)
-            job = next(job for job in jobs if job.run.done())
-            save(course, marks, jobs.pop(job), grader.finish(job))
-            summary.add(job.result, fresh=True)
-        progress(total, total)
+        marks = Marks(gradebook, lab)
+        summary = Summary(name, strays=["/".join(entry.parts) for entry in strays])
+        sent = _whom_to_grade(course, lab, arrived, only, pins)
+
+        # 1. Read each student's files, and settle which version counts.
+        arrivals = (_receive(course, lab, each, limits, pins, summary) for each in sent)
+        # 2. Pass over work that is graded already.
+        changed = arrivals if force else _changed(course, marks, arrivals, summary)
+        # 3. Rebuild each notebook, run it confined, and judge the values that come back.
+        for arrival, graded in _graded(grader, changed):
+            # 4. Save the files, the verdicts and the marks, all or nothing.
+            save(course, marks, arrival, graded)
+            summary.add(graded.result, fresh=True)
+            progress(summary.count, len(sent))
+        # 5. Work out lateness, and what is left for a person.
         apply_deadlines(course, gradebook, name)
         gradebook.db.commit()
-        summary.to_mark = marks.count_unmarked()
+        results = {result.student: result for result in read_results(course, name)}
+        summary.doubts, summary.to_mark = marks.by_hand.doubts(results), marks.count_unmarked()
     return summary
 
 
@@ -116,15 +109,23 @@ def grade_file(
         return grader.finish(grader.start(result, files))
 
 
-def _out_of_date(course: Course, lab: Lab, arrived: list[Submission]) -> list[Submission]:
-    """The work of other students, who were graded before the lab was corrected."""
-    results = read_results(course, lab.name)
-    stale = {result.student for result in results if result.lab_digest != lab.digest}
-    stale -= {sent.student for sent in arrived}
-    return [sent for sent in in_course(course, lab.name) if sent.student in stale] if stale else []
+def _whom_to_grade(
+    course: Course, lab: Lab, arrived: list[Submission], only: Wanted | None, pins: Pins
+) -> list[Submission]:
+    """Those who have sent work, and those whose kept work must be graded again."""
+    sent = [each for each in arrived if only is None or only(each.student)]
+    again = set(pins)
+    if only is None:
+        results = read_results(course, lab.name)
+        again |= {result.student for result in results if result.lab_digest != lab.digest}
+    again -= {each.student for each in sent}
+    kept = {each.student: each for each in in_course(course, lab.name)} if again else {}
+    return sent + [kept.get(who, Submission(who, in_course=True)) for who in sorted(again)]
 
 
-def _receive(course: Course, lab: Lab, sent: Submission, pins: Pins, summary: Summary) -> Arrival:
+def _receive(
+    course: Course, lab: Lab, sent: Submission, limits: Limits, pins: Pins, summary: Summary
+) -> Arrival:
     """Read the files, and settle which version counts."""
     before = read_result(course, lab.name, sent.student)
     if before and before.student != sent.student:
@@ -141,7 +142,11 @@ def _receive(course: Course, lab: Lab, sent: Submission, pins: Pins, summary: Su
     elif note:
         summary.note(sent.student, sent.name, f"{note} See `autograder versions {lab.name}`.")
     assert history.counting is not None
-    return Arrival(history, history.files(history.counting), before)
+    files = history.files(history.counting)
+    arrival = Arrival(history, files, before, _begin_result(sent.student, lab, history, files))
+    arrival.result.name = arrival.result.name or (before.name if before else "")
+    arrival.result.digest = digest_of({"": f"{arrival.result.text()}{limits}".encode()})
+    return arrival
 
 
 def _has_notebook(files: Files, lab: Lab) -> bool:
@@ -152,27 +157,36 @@ def _has_notebook(files: Files, lab: Lab) -> bool:
     return True
 
 
-def _begin_result(student: str, lab: Lab, arrival: Arrival, limits: Limits) -> Result:
-    version = arrival.history.counting
+def _begin_result(student: str, lab: Lab, history: History, files: Files) -> Result:
+    version = history.counting
     assert version is not None
-    result = Result(
+    return Result(
         student,
         lab.name,
-        version.name or (arrival.before.name if arrival.before else ""),
-        file_name=min(arrival.files.keys() - {TIMESTAMP}, default=""),
+        version.name,
+        file_name=min(files.keys() - {TIMESTAMP}, default=""),
         submitted_at=version.submitted_at,
         flagged_late=version.flagged_late,
         unread_time=version.unread_time,
         source=version.source,
         first_seen=version.first_seen,
-        doubt=arrival.history.doubt,
+        doubt=history.doubt,
         unreadable=version.unreadable,
         lms_id=version.lms_id,
         files_digest=version.digest,
         lab_digest=lab.digest,
     )
-    result.digest = digest_of({"": f"{result.text()}{limits}".encode()})
-    return result
+
+
+def _changed(
+    course: Course, marks: "Marks", arrivals: Iterable[Arrival], summary: Summary
+) -> Iterator[Arrival]:
+    for arrival in arrivals:
+        if arrival.before and _is_done(course, marks, arrival.before, arrival.result):
+            save_versions(course, arrival)
+            summary.add(arrival.before, fresh=False)
+        else:
+            yield arrival
 
 
 def _is_done(course: Course, marks: "Marks", before: Result, result: Result) -> bool:
@@ -185,3 +199,16 @@ def _is_done(course: Course, marks: "Marks", before: Result, result: Result) -> 
         return all(score is None for score in scores.values())
     expected = before.scores(marks.lab.points)
     return notebook.is_file() and all(scores.get(name) == expected[name] for name in expected)
+
+
+def _graded(grader: Grader, arrivals: Iterator[Arrival]) -> Iterator[tuple[Arrival, Graded]]:
+    """Each as it finishes. Enough are under way to fill the cores, and no more are in memory."""
+    jobs: dict[Job, Arrival] = {}
+    while True:
+        for arrival in islice(arrivals, 2 * CORES + 2 - len(jobs)):
+            jobs[grader.start(arrival.result, arrival.files)] = arrival
+        if not jobs:
+            return
+        wait([job.run for job in jobs], return_when=FIRST_COMPLETED)
+        job = next(job for job in jobs if job.run.done())
+        yield jobs.pop(job), grader.finish(job)

@@ -23,11 +23,12 @@ class Arrival:
     history: History  # with what has just come
     files: Files  # of the version that counts
     before: Result | None  # from the last time that this student's work was graded
+    result: Result  # so far, only what came with the files
 
 
 def save(course: Course, marks: "Marks", arrival: Arrival, graded: Graded) -> None:
     result, before = graded.result, arrival.before
-    files, superseded = _as_submitted(course, arrival, result)
+    files, superseded = _as_submitted(course, arrival)
     marks.enrol(result, full_name=result.source != CANVAS)  # Canvas runs the words together
     if result.unreadable and before:  # what the manual marks were given for
         result.answers = before.answers
@@ -49,19 +50,18 @@ def save(course: Course, marks: "Marks", arrival: Arrival, graded: Graded) -> No
             _remove(path)
 
 
-def save_versions(course: Course, arrival: Arrival, result: Result) -> None:
+def save_versions(course: Course, arrival: Arrival) -> None:
     """Keep what has come although the marks stand: it may be pinned later."""
-    files, superseded = _as_submitted(course, arrival, result)
+    files, superseded = _as_submitted(course, arrival)
     write_whole(files)
     for path in superseded:
         _remove(path)
 
 
-def _as_submitted(
-    course: Course, arrival: Arrival, result: Result
-) -> tuple[dict[Path, str | bytes], list[Path]]:
+def _as_submitted(course: Course, arrival: Arrival) -> tuple[dict[Path, str | bytes], list[Path]]:
     """The files to write so that submitted/ is current and no version is lost, and those to go."""
-    history, current = arrival.history, course.submitted(result.student, result.lab)
+    history, result = arrival.history, arrival.result
+    current = course.submitted(result.student, result.lab)
     files: dict[Path, str | bytes] = {}
     # What nbgrader has collected stays where it is, also when it is too large to copy.
     in_place = result.files_digest == history.in_submitted

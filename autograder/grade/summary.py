@@ -15,7 +15,12 @@ class Summary:
     attention: dict[str, list[str]] = field(default_factory=dict)  # by student
     repairs: dict[str, list[str]] = field(default_factory=dict)
     strays: list[str] = field(default_factory=list)  # files that are nobody's
+    doubts: dict[str, list[str]] = field(default_factory=dict)  # students, by why a mark is held
     to_mark: int = 0  # submissions of the lab that wait for a marker
+
+    @property
+    def count(self) -> int:
+        return len(self.graded) + len(self.unchanged) + len(self.unreadable)
 
     def note(self, student: str, name: str, *reasons: str) -> None:
         self.attention.setdefault(_who(student, name), []).extend(reasons)
@@ -28,9 +33,6 @@ class Summary:
         else:
             (self.graded if fresh else self.unchanged).append(result.student)
         reasons += [f"Held for a person. {why}" for why in dict.fromkeys(result.held.values())]
-        if fresh and result.outdated_marks:
-            marks = ", ".join(result.outdated_marks)
-            reasons.append(f"The answer has changed since it was marked by hand: {marks}.")
         if result.doubt:
             reasons.append(f"Held until you pin a version: {result.doubt}.")
         if reasons:
@@ -45,6 +47,8 @@ class Summary:
                 lines.append(title)
             for who in sorted(notes):
                 lines += [f"  {who}", *(f"    {' '.join(note.split())}" for note in notes[who])]
+        for why, students in self.doubts.items():
+            lines.append(f"Held for a marker. {why} ({', '.join(students)})")
         if self.strays:
             lines += ["Not graded, because nothing says whose they are:"]
             lines += [f"  {name}" for name in self.strays[:20]]
@@ -55,7 +59,7 @@ class Summary:
             f"{len(self.unreadable)} unreadable."
         )
         if self.to_mark:
-            lines.append(f"Waiting for a marker: {self.to_mark}.")
+            lines.append(f"Waiting for a marker: {self.to_mark}. Run `autograder mark {self.lab}`.")
         return plain("\n".join(lines))
 
 

@@ -96,6 +96,10 @@ class History:
     def files(self, version: Version) -> Files:
         return self.arrived.get(version.digest) or read_folder(self.folder / version.digest)
 
+    def latest_from(self, source: str) -> Version | None:
+        own = [version for version in self.versions if version.source == source]
+        return next((v for v in reversed(own) if not any(o.is_later_than(v) for o in own)), None)
+
     def pin(self, number: int | None) -> None:
         """Let this version count whatever arrives. With None, go back to the latest."""
         self.pinned, self.doubt = number is not None, ""
@@ -110,7 +114,7 @@ class History:
         for attempt in sent.earlier:
             self.receive(attempt, has_notebook)
         arrived, now = self._read(sent), self.counting
-        candidates = sorted(self.versions[::-1], key=lambda version: version is not now)
+        candidates = [now, *reversed(self.versions)] if now else self.versions
         known = next((version for version in candidates if arrived.is_copy_of(version)), None)
         if known:
             _learn(known, arrived, sent.in_course)
