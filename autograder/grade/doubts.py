@@ -54,6 +54,8 @@ class Doubts:
     def about(self, exercise: str, verdicts: Mapping[Part, Verdict], hidden: bool) -> str:
         """Why one of an exercise's tests, which failed, should not be final; or nothing."""
         trials = self.rebuilt.trials[exercise]
+        if self.run.overdue:
+            return "the machine was too busy to run the notebook properly. Grade it with --force."
         for trial in trials:
             if why := self._about_trial(exercise, trial, verdicts, hidden):
                 return why
@@ -167,7 +169,8 @@ def _may_be_right(trial: Trial, why: str, passed_visible: bool) -> bool:
         return False
     code = "\n".join(statement.text for statement in trial.statements)
     open_ended = loops or ("itertools" in code and re.search(r"\b(count|cycle|repeat)\(", code))
-    return passed_visible or (why.startswith(_OUT_OF_TIME) and (not open_ended or "sleep" in code))
+    waits = re.search(r"\b(sleep|time|perf_counter|monotonic|process_time)\(", code) is not None
+    return passed_visible or (why.startswith(_OUT_OF_TIME) and (not open_ended or waits))
 
 
 def _has_no_way_out(loop: ast.While) -> bool:

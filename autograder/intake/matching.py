@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from autograder.intake.reading import SentCell
@@ -34,7 +35,7 @@ class Part:
     def role(self) -> str:
         return self.slot.role if self.slot else ""
 
-    @property
+    @cached_property
     def names(self) -> Names:
         return names_in(self.source) if self.is_code and self.role != TEST else Names()
 
@@ -70,8 +71,9 @@ class Matcher:
             if slot := self._claims(cell, WRITTEN):
                 source = f"```\n{cell.source}\n```" if cell.is_code else cell.source
                 yield Part(False, source, slot, cell.attachments, by_id=True)
-                if cell.is_code:
-                    yield Part(True, cell.source, shown=False)
+                if cell.is_code:  # shown a second time only for what it prints or draws
+                    shown, pictures = bool(names_in(cell.source).reads), cell.saved_pictures
+                    yield Part(True, cell.source, shown=shown, saved_pictures=pictures)
             elif cell.is_code or self._holds_answer(cell):
                 yield from self._code(cell)
             else:

@@ -70,6 +70,7 @@ def rebuild(sent: SentNotebook, lab: Lab, others: Files) -> Rebuilt:
     written = gather(parts, lab, others)
     repairs += [answer.note for answer in written.values() if answer.note]
     repairs += _restore(parts, lab, written)
+    _drop_stubs(parts)
     trials, untried = _place_tests(parts, lab, repairs)
     _spare_figures(parts)
     _trace(parts, trials)
@@ -135,6 +136,17 @@ def _restore(parts: list[Part], lab: Lab, written: dict[str, WrittenAnswer]) -> 
             position += 1
         position += bool(mark)
     return [f"The lab's own code was run for {lost} missing or changed cell(s)."] if lost else []
+
+
+def _drop_stubs(parts: list[Part]) -> None:
+    """An answer's cell that was left untouched must not undo an answer written above it."""
+    answered: set[str] = set()
+    for part in list(parts):
+        if part.slot and part.role == ANSWER:
+            if not part.is_unchanged:
+                answered |= (part.names.binds - part.names.blank) & {part.slot.name}
+            elif part.slot.name in answered:
+                parts.remove(part)
 
 
 def _place_tests(

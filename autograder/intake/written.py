@@ -7,6 +7,7 @@ import ast
 import base64
 import hashlib
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from urllib.parse import unquote
@@ -18,10 +19,11 @@ from autograder.intake.files import MB
 from autograder.intake.matching import Part
 from autograder.lab import TEST, WRITTEN, Lab, Slot
 
-PICTURE_BYTES = 20 * MB  # of linked pictures, in one notebook
+PICTURE_BYTES = 50 * MB  # of the pictures in one notebook's text, in base64
 
 _FEWEST_WORDS = 5  # in code far from a question, for its remarks to be a possible answer
 _LONGEST_SIGNATURE = 30  # words
+_MOST_LINKS, _LONGEST_ADDRESS = 200, 1000
 _MOST_QUOTED, _LONGEST_QUOTE = 10, 3000
 _SIGNATURE = re.compile(
     r"(?i)\b(names?|student|submitted|authors?|worked with|id|group|team|date|section)\b|@|\d{5}"
@@ -30,9 +32,10 @@ _PICTURES = "png|jpe?g|gif|webp|svg|bmp|tiff?|heic"
 _DOCUMENT = re.compile(
     rf"(?i).*\.({_PICTURES}|pdf|docx?|odt|rtf|pages|txt|md|tex|html?|pptx|ipynb)"
 )
+_NUMBERED = re.compile(r"(-\d|\(\d\)|-[0-9a-f-]{36})(?=\.\w+$)")  # to avoid a clash of names
 _NOT_ANSWERS = {TIMESTAMP, "Blackboard receipt.txt", "README.md", "requirements.txt"}
 _LINK = re.compile(
-    r"!?\[[^\[\]\n]{0,200}\]\((?P<inline>(?:[^()\n]|\([^()\n]*\))+)\)"
+    r"!?\[[^\[\]\n]{0,200}\]\((?P<inline>(?:[^()\n]++|\([^()\n]*+\))++)\)"
     r"|<img\b[^<>]{0,300}?\bsrc\s*=\s*(?:\"(?P<double>[^\"]*)\"|'(?P<single>[^']*)'"
     r"|(?P<bare>[^\s<>]+))[^<>]{0,300}>"
     r"|^ {0,3}\[[^\[\]\n]{1,200}\]: *(?P<reference>.+)"
@@ -51,9 +54,8 @@ class WrittenAnswer:
 
     @property
     def content(self) -> list[str]:
-        """All that a marker may be marking."""
-        pictures = [repr(self.part.attachments)] if self.part.attachments else []
-        return [self.part.source, *self.code, *pictures]
+        """All that a marker may be marking. The link to a picture changes with the picture."""
+        return [self.part.source, *self.code]
 
 
 def gather(parts: list[Part], lab: Lab, others: Files) -> dict[str, WrittenAnswer]:
@@ -128,7 +130,7 @@ def _look_around(
         lines.append(f"*The notebook has {len(cells) - _MOST_QUOTED} more such cells.*")
     attachments = attachments_of(cells[:_MOST_QUOTED])
     for name in documents:
-        lines.append(f"*Handed in beside the notebook:* {files.shown(name, attachments)}")
+        lines.append(f"*Handed in beside the notebook:* {files.show(name, attachments)}")
     answer.part.source, answer.part.attachments = "\n\n".join(lines), attachments
     answer.blank = False
 
@@ -227,7 +229,7 @@ class _Files:
         self.files = {name: data for name, data in others.items() if _DOCUMENT.fullmatch(name)}
         self.of_lab = _NOT_ANSWERS | {PurePosixPath(name).name for name in lab.files}
         self.linked: set[str] = set()
-        self.room = PICTURE_BYTES
+        self.room, self.links_left, self.uses = PICTURE_BYTES, _MOST_LINKS, Counter[str]()
 
     def unused(self) -> list[str]:
         """Those that no text points to, and that did not come with the course."""
@@ -235,58 +237,74 @@ class _Files:
         return [name for name in own if name not in self.linked and not _is_a_lab(self.files[name])]
 
     def attach(self, part: Part) -> None:
-        """Make each picture that a text points to an attachment of its cell."""
-        attachments = attachments_of([part])
+        """Make each picture that a text points to an attachment, named after its content.
+
+        Cells can then be joined, though each calls its picture `image.png`.
+        """
+        pasted, attachments = attachments_of([part]), dict[str, object]()
+        shown: dict[str, bool] = {}  # each file that is pointed to: whether it is shown there
 
         def replace(link: re.Match[str]) -> str:
-            address = link[link.lastgroup or 0].strip()
-            address = re.sub(r"""\s+["'].*["']$""", "", address).strip("<>`")  # less its title
-            is_picture = link[0].startswith(("!", "<"))
-            if address.startswith("data:") or address.removeprefix("attachment:") in attachments:
+            address, is_picture = link[link.lastgroup or 0].strip(), link[0].startswith(("!", "<"))
+            if address.startswith("data:") or not self.links_left:
                 return f"![picture]({address})" if link[0].startswith("<") else link[0]
-            if unquote(address).removeprefix("attachment:") in attachments:
-                return f"![picture]({unquote(address)})"
-            name = None if "://" in address and "file:" not in address else self._find(address)
-            if name is None:
-                return f"(a picture that was not handed in: {address})" if is_picture else link[0]
-            if link.lastgroup == "mention" and name in self.linked:
+            self.links_left -= 1
+            address = re.sub(r"""\s+["'].*["']$""", "", address[:_LONGEST_ADDRESS]).strip("<>`")
+            key = address.removeprefix("attachment:")
+            if is_picture and (forms := pasted.get(key) or pasted.get(unquote(key))):
+                return self._embed(forms, attachments) or "(a picture that is too large)"
+            if name := self._find(unquote(key)):
+                shown[name] = shown.get(name, False) or is_picture
+            if not is_picture:
                 return link[0]
-            self.linked.add(name)
-            shown = self.shown(name, attachments)
-            return shown if is_picture else f"{link[0]} {shown}"
+            if name is None:
+                return f"(a picture that was not handed in: {address})"
+            return self.show(name, attachments)
 
-        part.source, part.attachments = _LINK.sub(replace, part.source), attachments
+        text = _LINK.sub(replace, part.source)
+        mentioned = [self.show(name, attachments) for name, there in shown.items() if not there]
+        part.source, part.attachments = "\n\n".join([text, *mentioned]), attachments
+        self.linked |= shown.keys()
 
-    def shown(self, name: str, attachments: dict[str, object]) -> str:
+    def show(self, name: str, attachments: dict[str, object]) -> str:
         """Markdown that shows a file or, failing that, says where it is."""
         content = self.files[name]
-        kind, digest = inert.picture_kind(content), hashlib.sha256(content).hexdigest()[:8]
-        if not kind or len(content) > self.room:
-            return f"(`{name}`, {digest}: open it among the submitted files)"
-        self.room -= len(content)
-        key = f"{digest}-{len(attachments)}"
-        attachments[key] = {kind: base64.b64encode(content).decode()}
+        kind = inert.picture_kind(content)
+        picture = kind and self._embed({kind: base64.b64encode(content).decode()}, attachments)
+        return picture or f"(`{name}`, checksum {_sum(content)}: see among the submitted files)"
+
+    def _embed(self, forms: object, attachments: dict[str, object]) -> str:
+        """Attach a picture and return its link, if there is room."""
+        content = ascii(forms).encode()
+        if len(content) > self.room:
+            return ""
+        digest = _sum(content)
+        self.room, self.uses[digest] = self.room - len(content), self.uses[digest] + 1
+        attachments[key := f"{digest}-{self.uses[digest]}"] = forms
         return f"![picture](attachment:{key})"
 
     def _find(self, address: str) -> str | None:
         """The file that an address means, though it was moved or an LMS has renamed it."""
-        path = unquote(address).removeprefix("attachment:").replace("\\", "/")
-        base = PurePosixPath(path).name
+        if address.startswith("http") and "://" in address:
+            return None
+        path = address.replace("\\", "/").lstrip("./")
+        base, bare = PurePosixPath(path).name.casefold(), _bare(path)
         for matches in (
-            lambda name: f"/{name}".endswith(f"/{path.lstrip('./')}"),
-            lambda name: PurePosixPath(name).name.casefold() == base.casefold(),
-            lambda name: _bare(name) == _bare(base),
-            lambda name: (
-                _bare(re.sub(r"(-\d|\(\d\)|-[0-9a-f-]{36})(?=\.\w+$)", "", name)) == _bare(base)
-            ),
+            lambda name: f"/{name}".endswith(f"/{path}"),
+            lambda name: f"/{name}".casefold().endswith(f"/{base}"),
+            lambda name: bare in (_bare(name), _bare(_NUMBERED.sub("", name))),
         ):
             if found := [name for name in self.files if matches(name)]:
                 return min(found, key=len)
         return None
 
 
+def _sum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:10]
+
+
 def _bare(name: str) -> str:
-    return re.sub(r"[\W_]", "", PurePosixPath(name).name.casefold())
+    return re.sub(r"[\W_]", "", name.rpartition("/")[2].casefold())
 
 
 def _is_a_lab(content: bytes) -> bool:

@@ -8,7 +8,8 @@ from random import Random
 import pytest
 
 from autograder import inert
-from autograder.intake.reading import read_notebook
+from autograder.grade.candidates import Candidate
+from autograder.intake.reading import read_notebook, recognise
 from autograder.intake.rebuilding import rebuild
 from autograder.lab import ANSWER, TEST, WRITTEN
 from tests.autograder.grading.notebooks import code, prose
@@ -116,6 +117,33 @@ def test_a_linked_picture_is_embedded_and_is_part_of_the_answer(rebuilt, solved,
     assert first.content != second.content
     shown = inert.markdown(first.part.source, first.part.attachments)
     assert f"](data:image/png;base64,{base64.b64encode(PNG).decode()})" in shown
+
+
+def test_pasted_pictures_with_one_name_are_all_shown(rebuilt, blank):
+    pictures = [base64.b64encode(PNG + ending).decode() for ending in (b"1", b"2")]
+    cells = [
+        prose("![](attachment:image.png)") | {"attachments": {"image.png": {"image/png": picture}}}
+        for picture in pictures
+    ]
+    part = rebuilt(blank.add(QUESTION, *cells)).written[QUESTION].part
+    assert re.findall(r"base64,(.*?)\)", inert.markdown(part.source, part.attachments)) == pictures
+
+
+def test_an_untouched_cell_does_not_undo_an_answer_above_it(rebuilt, solved, blank):
+    result = rebuilt(blank.add("purity-statement", solved["purity"]["source"]))
+    assert blank["purity"]["source"] not in [part.source for part in result.parts]
+    assert result.code["purity"] == solved["purity"]["source"]
+
+
+def test_a_mark_for_code_rests_on_its_helpers_too(template, solved):
+    def digests(helper):
+        notebook = solved.set("purity", "def purity(table):\n    return mine").add(None, helper)
+        (copy,) = recognise({"iris.ipynb": notebook.bytes()}, template).copies
+        return Candidate(copy, template, {}).digests()
+
+    first, second = digests("mine = 1"), digests("mine = 2")
+    assert [name for name in first if first[name] != second[name]] == ["purity"]
+    assert digests("mine = 1\nunused = 2") == first
 
 
 def test_a_picture_that_cannot_be_shown_is_named(rebuilt, solved):
