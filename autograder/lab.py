@@ -7,12 +7,13 @@ The build stores it as `labs/<lab>.json`, and every later stage reads that. It l
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from autograder.course import Course, Files, digest_of, read_folder
 from autograder.names import Names, names_in
 from labkit.checking.records import KEEP_GOING, Record, checks_name, dump_checks, unpack
+from labkit.checking.release import demands
 from labkit.commandline import Refusal
 
 PROSE, GIVEN, ANSWER, WRITTEN, TEST = "prose", "given", "answer", "written", "test"
@@ -98,6 +99,24 @@ class Slot:
 
 
 @dataclass
+class Earlier:
+    """What the grader needs to know of a release that has since been corrected."""
+
+    digest: str  # as its notebooks name it; in format 1 they named none
+    made: str
+    face: str  # a digest of whatever a student could go by: its text, files and visible checks
+    texts: list[str]  # the `content_id` of each cell, to know a notebook that names no release
+    statements: dict[str, str]  # by task
+    tests: dict[str, str]  # packed; only those that differ from the current release's
+
+    def record(self, test: str) -> Record | None:
+        return _unpacked(self.tests[test]) if test in self.tests else None
+
+
+_unpacked = lru_cache(maxsize=256)(unpack)
+
+
+@dataclass
 class Lab:
     name: str
     title: str
@@ -107,6 +126,7 @@ class Lab:
     source: Files = field(default_factory=dict)  # the folder `source/<lab>`; not stored here
     release: str = ""  # the digest that students' notebooks carry; format 1 had none
     made: str = ""  # when that release was first built
+    earlier: list[Earlier] = field(default_factory=list)
 
     @classmethod
     def read(cls, course: Course, name: str) -> "Lab":
@@ -119,6 +139,7 @@ class Lab:
     @classmethod
     def parse(cls, text: bytes, source: Files) -> "Lab":
         fields = json.loads(text)
+        fields["earlier"] = [Earlier(**release) for release in fields.get("earlier", [])]
         return cls(**fields | {"tasks": [Task(**task) for task in fields["tasks"]]}, source=source)
 
     def text(self) -> str:
@@ -129,6 +150,31 @@ class Lab:
     def without_model_answers(self) -> "Lab":
         tasks = [replace(task, model_answer="", rubric=task.rubric and []) for task in self.tasks]
         return replace(self, tasks=tasks)
+
+    def after(self, before: "Lab") -> "Lab":
+        """This lab as a correction of `before`: it remembers that release, and all before it."""
+        earlier = []
+        for release in [*before.earlier, before.as_earlier]:
+            had = {
+                n: test
+                for n, test in before.tests.items()
+                if before.by_id[n].name in release.statements
+            }
+            tests = {
+                n: test for n, test in (had | release.tests).items() if test != self.tests.get(n)
+            }
+            if release.digest != self.release:
+                earlier.append(replace(release, tests=tests))
+        return replace(self, earlier=earlier)
+
+    @cached_property
+    def as_earlier(self) -> Earlier:
+        texts = [content_id(slot.source) for slot in self.slots]
+        checks = [demands(record) for record in self.records.values() if not record.hidden]
+        given = {n: data for n, data in self.files.items() if n != checks_name(self.name)}
+        face = content_id(repr([texts, checks, digest_of(given)]))
+        statements = {task.name: task.statement for task in self.tasks}
+        return Earlier(self.release, self.made, face, texts, statements, {})
 
     @cached_property
     def digest(self) -> str:

@@ -72,7 +72,8 @@ def build_course(course: Course, labs: list[str], discard_marks: bool) -> list[B
         lab.date_after(*((before.release, before.made) if before else ("", "")))
         files |= lab.files(course.source(name), lab.source)
         files |= lab.files(course.release(name), student_notebook(lab.source))
-        files[course.lab_file(name)] = lab.description().text()
+        described = lab.description().after(before) if before else lab.description()
+        files[course.lab_file(name)] = described.text()
     with course.lock(), course.gradebook() as gradebook, staged(files):
         for lab in built:
             name = lab.master.name
