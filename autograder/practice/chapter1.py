@@ -24,6 +24,8 @@ quiz = Quiz(
         "Is there a column of right answers to learn from?",
         "For the second, ask how many groups one row may be in.",
     ],
+    why="A task is unsupervised when no column holds the right answer. A row that belongs "
+    "partly to several groups is in clusters that overlap by shares.",
 )
 quiz.choice(
     "task",
@@ -69,6 +71,8 @@ quiz = Quiz(
         "Sort a column, and take the middle value.",
         "A value that equals the median gets the digit 1.",
     ],
+    why="The median is the middle value, however large the last one is. Rows D, F and G are "
+    "at or above both medians, 4 and 5. Each further column doubles the number of groups.",
 )
 quiz.number(
     "median",
@@ -125,6 +129,8 @@ exercise = Exercise(
         "`table.index`.",
     ],
     compare=Members(),
+    why="The comparison marks every value above 100, and `any` along the columns turns that "
+    "into one True or False for each row.",
 )
 exercise.visible(
     case(
@@ -192,6 +198,8 @@ exercise = Exercise(
         "`groups.value_counts()` gives the size of each group.",
         "Count the sizes that equal 1, and divide by the number of rows.",
     ],
+    why="A group of size 1 holds exactly one lone row, so counting those groups counts those "
+    "rows. The share is of all rows, not of all groups.",
 )
 exercise.visible(
     case(pd.Series(["00", "00", "00", "01", "11"])),

@@ -24,6 +24,8 @@ quiz = Quiz(
         "Write down the three differences, without their signs.",
         "Euclidean: square, add, take the root. Manhattan: add. Maximum: take the largest.",
     ],
+    why="The differences are 2, 6 and 3. Their squares add up to 49, they themselves add up "
+    "to 11, and the largest is 6.",
 )
 quiz.number(
     "euclidean",
@@ -68,6 +70,9 @@ quiz = Quiz(
         "A say goes with the variance. In Gower's distance, a missing value leaves its column "
         "out altogether.",
     ],
+    why="The mean is 3 and the standard deviation 4, so z is 6/4. Shares go by variance: 9 "
+    "out of 10. Gower's distance averages 0.25 for mass and 1 for island, and leaves the "
+    "unknown sex out.",
 )
 quiz.number(
     "z",
@@ -128,6 +133,8 @@ exercise = Exercise(
         "`(x - y) ** 2` holds one squared difference for each column.",
         "Multiply by the weights, add up, and take the square root last.",
     ],
+    why="Each weight multiplies a squared difference, and the root is taken last. A weight of "
+    "4 is therefore the same as doubling that column.",
 )
 exercise.visible(
     case(np.array([1, 2]), np.array([3, 5]), np.array([4, 1])),
@@ -190,6 +197,8 @@ exercise = Exercise(
         "`table - table.loc[name]` subtracts that row from every row.",
         "Square, and add along each row. Drop `name` itself, and use `idxmin`.",
     ],
+    why="A row is at distance 0 from itself, so it is dropped first. The smallest squared "
+    "distance is also the smallest distance, so no root is needed.",
 )
 exercise.visible(
     case(

@@ -23,6 +23,9 @@ quiz = Quiz(
         "The border is halfway between the centroids.",
         "The clusters are {0, 2} and {4, 9, 11}. Take their means.",
     ],
+    why="The border starts at 3, so the clusters are {0, 2} and {4, 9, 11}, with means 1 and "
+    "8. Their sums of squares are 2 and 26, and the new border is halfway between the "
+    "means.",
 )
 quiz.number(
     "centroid",
@@ -68,6 +71,8 @@ quiz = Quiz(
         "The centroids are 4 and 14. Which is nearer to 8?",
         "Work out the WCSS before and after the move, each time with its own centroids.",
     ],
+    why="8 is 4 from its own centroid and 6 from the other, so Lloyd's steps leave it. But "
+    "moving it moves both centroids too, and the WCSS falls from 32 to 18.",
 )
 quiz.choice(
     "lloyd",
@@ -114,6 +119,8 @@ exercise = Exercise(
         "What is the chance that one start misses? And that all of them do?",
         "Subtract the chance that all miss from 1.",
     ],
+    why="The only way to fail is for every start to miss. The starts are independent, so "
+    "their chances of missing multiply.",
 )
 exercise.visible(case(0.25, 2), case(0.2, 20), case(0.02, 25))
 
@@ -171,6 +178,8 @@ exercise = Exercise(
         "A z-score needs a mean and a standard deviation. Whose?",
         "Take both from `old`, column by column.",
     ],
+    why="The centroids are in the old table's z-scores. Scaling the new rows by their own "
+    "means and spreads would put them in other units.",
 )
 exercise.visible(
     case(

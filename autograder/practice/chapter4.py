@@ -27,6 +27,8 @@ quiz = Quiz(
         "For a, leave the row itself out.",
         "For b, take the mean distance to each other cluster, and keep the smaller.",
     ],
+    why="From 4, its own cluster's other rows are 4 and 2 away, so a is 3. The nearest other "
+    "cluster's are 3 and 7 away, so b is 5. The silhouette is (5 - 3)/5.",
 )
 quiz.number(
     "a",
@@ -75,6 +77,8 @@ quiz = Quiz(
         "Go up from K = 1. Does the next gap beat this one by more than its standard error?",
         "A gap is the logarithm of the ratio of the noise's WCSS to yours.",
     ],
+    why="K = 3 is the first whose gap is within a standard error of the next one's. The gap "
+    "is a difference of natural logarithms, and e to the power 0.69 is about 2.",
 )
 quiz.number(
     "stop",
@@ -127,6 +131,8 @@ exercise = Exercise(
         "for each row.",
     ],
     compare=Close(rtol=0, atol=0.04),
+    why="K-means cuts any data into compact pieces, so even noise scores above 0. That score, "
+    "for a table of the same size, is the yardstick for your own.",
 )
 exercise.visible(case(1000, 2, 4), case(300, 10, 3))
 
@@ -168,6 +174,9 @@ quiz = Quiz(
         "`rows = np.random.default_rng().uniform(size=(500, 2))`",
         "Read down each column of the table, and look at the differences between its lines.",
     ],
+    why="Only a measure that compares with data that have no clusters can tell that there are "
+    "none. With more columns, distances grow alike, so a comes close to b and the "
+    "silhouette falls.",
 )
 quiz.choice(
     "honest",

@@ -27,6 +27,8 @@ quiz = Quiz(
         "the second.",
         "Jaccard is the pairs in both lists, divided by the pairs in at least one.",
     ],
+    why="The first clustering has 6 pairs and the second 3. AB and EF are in both, so 6 + 3 - "
+    "2 = 7 are in either, and the index is 2/7.",
 )
 quiz.number(
     "both",
@@ -62,6 +64,9 @@ quiz = Quiz(
     "Weigh the evidence",
     UNGRADED,
     hints=["What would unrelated clusterings score?", "What would slices of one cloud show?"],
+    why="Chance for two equal clusters is about 1/3, so 0.34 shows no agreement. Slices of a "
+    "single cloud also differ in whatever is correlated with the columns that were cut, "
+    "so such a difference does not prove separate groups.",
 )
 quiz.choice(
     "chance",
@@ -118,6 +123,8 @@ exercise = Exercise(
         "How many pairs are there among s rows?",
         "Add s(s - 1)/2 over the clusters, and divide by the same for all n rows.",
     ],
+    why="A cluster of s rows holds s(s - 1)/2 pairs, and the whole table n(n - 1)/2. Counting "
+    "from the sizes saves listing the pairs.",
 )
 exercise.visible(case([0, 0, 0, 0, 1]), case(["a", "b", "a", "c", "b", "a", "a"]))
 
@@ -172,6 +179,8 @@ exercise = Exercise(
         "`table[inside].mean()` gives the cluster's means.",
         "Subtract the overall means, divide by `table.std()`, drop the signs, and use `idxmax`.",
     ],
+    why="Dividing by each column's standard deviation makes the differences comparable. The "
+    "absolute value lets a mean that is far below count as much as one far above.",
 )
 exercise.visible(
     case(

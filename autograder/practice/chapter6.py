@@ -25,6 +25,8 @@ quiz = Quiz(
         "Every linkage begins by merging 0 with 2.",
         "Next, compare the linkage from {0, 2} to 7 with the 6 between 7 and 13.",
     ],
+    why="Single linkage joins 7 to {0, 2} at 5, and then 13 at 6. For complete linkage, 7 is "
+    "7 from {0, 2}, so it joins 13 first, at 6. The average is of 7, 13, 5 and 11.",
 )
 quiz.number(
     "single",
@@ -69,6 +71,9 @@ quiz = Quiz(
         "Agglomeration picks a pair. Division picks one of the ways to make two groups.",
         'Look back at "Read up, not across".',
     ],
+    why="Twelve rows make 12 × 11/2 pairs, but can be split in two in 2¹¹ - 1 ways. The "
+    "branches at any merge can be swapped, so only the height at which two leaves join "
+    "shows how alike they are.",
 )
 quiz.number(
     "merges",
@@ -130,6 +135,8 @@ exercise = Exercise(
         "The heights are in column 2: `tree[:, 2]`.",
         "Start from one cluster, and undo each merge that is above the cut.",
     ],
+    why="Every merge joins two clusters into one. So starting from the single cluster at the "
+    "top, each merge above the cut that is undone adds one.",
 )
 exercise.visible(
     case(np.array([[0, 1, 1, 2], [2, 5, 3, 3], [3, 4, 5, 2], [6, 7, 12, 5]]), 3),
@@ -186,6 +193,9 @@ exercise = Exercise(
         "Square the differences between the means, add them, and multiply by the factor with "
         "the sizes.",
     ],
+    why="Merging moves each cluster's centre to the common mean, and each of its rows pays "
+    "that shift squared. Added up, this depends only on the two sizes and the distance "
+    "between the means.",
 )
 exercise.visible(
     case(np.array([[0, 0], [2, 0]]), np.array([[4, 3]])),

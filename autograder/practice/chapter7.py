@@ -26,6 +26,9 @@ quiz = Quiz(
         'Follow "Two rows by hand", with 0.5 times lambda in place of lambda.',
         "Each centroid moves by the weight times lambda, until they meet.",
     ],
+    why="Each centroid moves λw towards the other: 2 when λ is 4, and the 5 that they need to "
+    "meet when λ is 10. At 4 and 10, F is (4 + 4)/2 for straying, plus 2 × 6 for being "
+    "apart.",
 )
 quiz.number(
     "centroid",
@@ -65,6 +68,9 @@ quiz = Quiz(
     "What does it promise?",
     UNGRADED,
     hints=["Which of your choices are part of the objective?", 'Look back at "When to choose it".'],
+    why="The objective has one minimum, so no start or seed can change the result, but other "
+    "weights make another objective. It suits a small table, where the weights can say "
+    "which rows may join, and every level of detail is wanted.",
 )
 quiz.choice(
     "differ",
@@ -123,6 +129,8 @@ exercise = Exercise(
         "First find phi, and then the squared distance between `X[i]` and `X[j]`.",
         "The weight is `np.exp(-phi * squared_distance)`.",
     ],
+    why="A change of unit multiplies the squared distance and the variances by the same "
+    "factor. It cancels, so the weight stays the same.",
 )
 exercise.visible(
     case(np.array([[0, 0], [2, 0], [0, 4], [2, 4]]), 0, 1),
@@ -179,6 +187,9 @@ exercise = Exercise(
         "`pd.Series(counts).value_counts()` says how often each occurs. You want the label of "
         "the largest.",
     ],
+    why="With λ evenly spaced on a log scale, the count that occurs most often is the one "
+    "that lasts longest. One cluster is left out, since it goes on for ever and so says "
+    "nothing of the data.",
 )
 exercise.visible(case([9, 6, 3, 3, 3, 3, 2, 1, 1, 1, 1, 1]), case([40, 12, 7, 7, 5, 5, 5, 2, 1]))
 

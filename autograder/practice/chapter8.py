@@ -23,6 +23,9 @@ quiz = Quiz(
         "K-medians takes the median of each column by itself.",
         "Multiply each share by its density. Then divide by the sum of the products.",
     ],
+    why="The median of 0, 1, 2, 4 and 43 takes no notice of how large 43 is. Only a medoid is "
+    "chosen from among the rows. Share times density gives 0.15 and 0.10, and 0.15 is 0.6 "
+    "of their sum.",
 )
 quiz.number(
     "median",
@@ -67,6 +70,9 @@ quiz = Quiz(
         "For each number, count those within 1.5 of it, itself included.",
         "A number that is not core is still in a cluster if a core point is within reach.",
     ],
+    why="Counting itself, each of 1, 2 and 16 has three numbers within 1.5. Neither 7 nor 8 "
+    "is a core point or near one. With m = 2 they are both core points, and make a third "
+    "cluster.",
 )
 quiz.number(
     "core",
@@ -119,6 +125,8 @@ exercise = Exercise(
         "`np.sort(distances, axis=1)` sorts within each row.",
         "Divide column 0 of the result by column 1.",
     ],
+    why="Sorting each row puts its two nearest centroids first. Their ratio is near 0 beside "
+    "a centroid and 1 on a border, where K-means is guessing.",
 )
 exercise.visible(
     case(np.array([[1, 4, 2], [9, 3, 3], [5, 8, 1]])),
@@ -174,6 +182,8 @@ exercise = Exercise(
     "Do not count the noise",
     UNGRADED,
     hints=["`set(labels)` holds each label once.", "Take out -1 if it is there."],
+    why="Noise is labelled -1 but is not a cluster. Taking it out of the set is right whether "
+    "or not there is any noise, which subtracting 1 is not.",
 )
 exercise.visible(
     case(np.array([0, 0, -1, 1, 1, -1])), case(np.array([0, 1, 2, 2])), case(np.array([-1, -1]))

@@ -26,6 +26,8 @@ quiz = Quiz(
         "Add the squared differences, and then take the root.",
         "The shares of the components add up.",
     ],
+    why="The 15 columns add 15 to both squared distances, which become 16 and 64, so a ratio "
+    "of 7 shrinks to 2. The components hold 50%, then 75%, then 90% of the variance.",
 )
 quiz.number(
     "ratio",
@@ -58,6 +60,9 @@ quiz = Quiz(
     "Spot the leak",
     UNGRADED,
     hints=["What will you know on the day that you predict?", "What does PCA look for?"],
+    why="Clusters made from the target carry the answer into the feature, however the folds "
+    "are drawn. PCA keeps variance and not separation, so groups may lie along a "
+    "direction that it drops.",
 )
 quiz.choice(
     "feature",
@@ -111,6 +116,8 @@ exercise = Exercise(
     "Measure the concentration",
     UNGRADED,
     hints=["`labkit.distances(X)` lists each pair once.", "Divide `np.std` of that by its mean."],
+    why="Distances grow with the number of columns, so their spread is taken as a share of "
+    "their mean. As that share falls, the nearest row is hardly nearer than any other.",
 )
 exercise.visible(
     case(np.array([[0, 0], [3, 4], [6, 0]])),
@@ -161,6 +168,8 @@ exercise = Exercise(
     "Turn clusters into features",
     UNGRADED,
     hints=["Start from `np.zeros((len(labels), k))`.", "In row i, set column `labels[i]` to 1."],
+    why="Comparing with every number from 0 to k - 1 always gives k columns. Columns made "
+    "from the labels that happen to occur would differ from fold to fold.",
 )
 exercise.visible(case(np.array([0, 2, 1, 2]), 3), case(np.array([3, 0, 3]), 4))
 
