@@ -7,6 +7,7 @@ from autograder.course import Files, digest_of
 from autograder.grade import autograded
 from autograder.grade.autograded import Output
 from autograder.grade.doubts import Doubts
+from autograder.grade.earlier import EarlierReleases
 from autograder.grade.judging import Judge, stopped_verdict
 from autograder.intake.matching import Part
 from autograder.intake.reading import Copy
@@ -19,7 +20,7 @@ from labkit.checking.judge import PASSED, Verdict
 
 
 class Candidate:
-    """A notebook that may be the one that counts. Run its `steps`, then call `judge`."""
+    """A notebook that may be the one that counts. Run `earlier.steps`, then call `judge`."""
 
     def __init__(self, copy: Copy, lab: Lab, others: Files) -> None:
         self.file_name, self.beside, self.lab, self.others = (
@@ -33,6 +34,7 @@ class Candidate:
         needed = {statement for trial in trials for statement in trial.statements}
         running = [part for part in rebuilt.parts if part.is_code and part.runs]
         self.steps = {part: self._step(part, needed) for part in running}
+        self.earlier = EarlierReleases(copy.notebook, lab, self.steps)
         self.outputs: dict[Part, list[Output]] = {}
         self.verdicts: dict[str, Verdict] = {}
         self.incidents: list[str] = []
@@ -85,6 +87,8 @@ class Candidate:
                 name = self.lab.by_id[test].name
                 if why := doubts.about(name, verdicts, hidden=test == hidden_id(name)):
                     self.held[test] = f"{self.lab.label(name)}: {why}"
+        blank = {name for name, answer in rebuilt.written.items() if answer.blank}
+        self.held = self.earlier.held(run, self.failed(), blank) | self.held
 
     def _choose_trial(self, name: str, verdicts: dict[Part, Verdict]) -> None:
         """The best version of a function counts.

@@ -7,7 +7,7 @@ from autograder.grade.judging import verdict_on
 from autograder.intake.matching import Part
 from autograder.intake.reading import SentNotebook
 from autograder.lab import TEST, Earlier, Lab, content_id
-from autograder.sandbox.runner import Run, Step, Test
+from autograder.sandbox.steps import Run, Step, Test
 from labkit.checking.judge import PASSED
 from labkit.checking.records import Record
 

@@ -77,7 +77,7 @@ class Grader:
             self._given_run = self._pool.submit(self._run, given, {}, _GIVEN_SECONDS)
         seconds = self.server.limits.seconds
         runs = self._pool.submit(
-            lambda: [self._run([*each.steps.values()], each.beside, seconds) for each in candidates]
+            lambda: [self._run(each.earlier.steps, each.beside, seconds) for each in candidates]
         )
         return Job(result, runs, candidates, found.left_out)
 
