@@ -167,6 +167,9 @@ class Lab:
                 earlier.append(replace(release, tests=tests))
         return replace(self, earlier=earlier)
 
+    def earlier_wording(self, task: str) -> str:
+        return "\n".join(release.statements.get(task, "") for release in self.earlier)
+
     @cached_property
     def as_earlier(self) -> Earlier:
         texts = [content_id(slot.source) for slot in self.slots]

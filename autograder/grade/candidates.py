@@ -88,7 +88,7 @@ class Candidate:
                 if why := doubts.about(name, verdicts, hidden=test == hidden_id(name)):
                     self.held[test] = f"{self.lab.label(name)}: {why}"
         blank = {name for name, answer in rebuilt.written.items() if answer.blank}
-        self.held = self.earlier.held(run, self.failed(), blank) | self.held
+        self.held |= self.earlier.held(run, self.failed(), blank)
 
     def _choose_trial(self, name: str, verdicts: dict[Part, Verdict]) -> None:
         """The best version of a function counts.

@@ -144,6 +144,7 @@ class Matcher:
         known = _lines(slot.source) if slot else set()
         # What is left of an exercise's statement that has since been corrected is its old wording.
         reworded = bool(slot and slot.name in self.lab.exercises and known - _lines(cell.source))
+        known |= _lines(self.lab.earlier_wording(slot.name)) if slot else set()
         for line in cell.source.split("\n"):
             opened = self.openings.get(_opening(line)) if line.strip() not in known else None
             if opened and opened is not slot:

@@ -30,6 +30,8 @@ def release(course, text):
 
 def grade(course, sent):
     for student, notebook in sent.items():
+        for part in (part for part in notebook["cells"] if part.get("outputs")):
+            part["outputs"] = []  # a saved "Passed" would be a reason of its own to hold
         course.submitted(student, "tiny").mkdir(parents=True)
         (course.submitted(student, "tiny") / "tiny.ipynb").write_text(json.dumps(notebook))
     grade_class(course, "tiny")
