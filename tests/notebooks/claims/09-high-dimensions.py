@@ -20,13 +20,14 @@ def recovered(table):
 assert recovered(with_noise(signal, 5)) > 0.9
 assert recovered(with_noise(signal, 20)) < 0.5 and recovered(with_noise(signal, 50)) < 0.1
 assert recovered(PCA(2).fit_transform(with_noise(signal, 5))) < 0.5
-assert found.iloc[0, 0] < 0.7 and found.iloc[2, 2] > 0.9
+assert found.iloc[0, 0] < 0.7 and found.iloc[2, 1] > 0.9 and found.iloc[2, 2] < 0.5
 
 # Principal components
 says(f"simulate {wide.shape[1]} columns")
 raw = agreement(wide)
 assert max(raw["average linkage"], raw["HDBSCAN"]) < 0.05 and raw["K-medoids"] < 0.5
 assert raw["K-means"] > 0.9 and min(agreement(scores).values()) > 0.9
+assert labkit.silhouette(wide, groups).mean() < 0.1  # as own-data says of real groups
 share, same = kept["share of variance"], kept["adjusted Rand with all columns"]
 says(f"Two components hold {share[2]:.0%} of the variance")
 assert same[1] < 0.5 and same[2] > 0.85 and same[Z.shape[1]] == 1
