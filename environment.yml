@@ -11,7 +11,6 @@ dependencies:
   - jinja2>=3.1
   - jupyterlab>=4.2
   - jupytext>=1.16
-  - latex2mathml>=3.77
   - markdown-it-py>=3
   - markupsafe>=2.1
   - matplotlib-base>=3.9
@@ -31,9 +30,11 @@ dependencies:
   - seaborn-base>=0.13
   - sqlalchemy>=2
   - threadpoolctl>=3.5
+  - tornado>=6.4
   - tqdm>=4.66
   - traitlets>=5.14
   - typer>=0.16
   - pip
   - pip:
+      - math-core>=0.9,<0.10  # not on conda-forge
       - .

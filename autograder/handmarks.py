@@ -79,6 +79,10 @@ class Basis:
         rubric = fields["rubric"] and [(float(n), str(text)) for n, text in fields["rubric"]]
         return cls(str(fields["answer"]), str(fields["outcome"]), float(fields["worth"]), rubric)
 
+    def is_of(self, other: "Basis") -> bool:
+        """Whether both are of the same answer, whatever the rubric and the points."""
+        return (self.answer, self.outcome) == (other.answer, other.outcome)
+
     def ticks_under(self, other: "Basis", ticked: list[int]) -> list[int] | None:
         """The same lines' places in another rubric. None if that has a line which this lacks."""
         here, there = _wordings(self.rubric or []), _wordings(other.rubric or [])

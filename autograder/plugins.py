@@ -17,7 +17,6 @@ from traitlets.config import Config
 from autograder.course import Course
 from autograder.deadlines.changes import apply_deadlines
 from autograder.grade.pipeline import grade_class
-from autograder.markup import TEMPLATES
 from autograder.reports.feedback import write_feedback
 from autograder.upgrade import open_course
 from labkit.commandline import Refusal
@@ -46,7 +45,8 @@ def configure(config: Config, config_file: str) -> None:
     config.GenerateFeedback.exporter_class = FeedbackPages
     config.ExportApp.plugin_class = ExportWithDeadlines
     _use_exchange(config, course)
-    _show_rubrics(config)
+    config.HTMLExporter.preprocessors = ["autograder.marking.formgrader.AsText"]
+    config.HTMLExporter.filters = {"markdown2html": "autograder.markup.markdown"}
 
 
 def _use_exchange(config: Config, course: Course) -> None:
@@ -56,17 +56,6 @@ def _use_exchange(config: Config, course: Course) -> None:
     config.ExchangeFactory.collect = "autograder.release.exchange.Collect"
     config.ExchangeFactory.release_feedback = "autograder.release.exchange.ReleaseFeedback"
     config.ExchangeCollect.update = True  # otherwise a resubmission is passed over
-
-
-def _show_rubrics(config: Config) -> None:
-    from nbgrader.server_extensions.formgrader.handlers import template_path
-
-    view = config.HTMLExporter
-    view.template_name = "marking"
-    view.extra_template_basedirs = [str(TEMPLATES), template_path]
-    view.extra_template_paths = [template_path]
-    view.preprocessors = ["autograder.marking.formgrader.MarkersView"]
-    view.filters = {"markdown2html": "autograder.markup.markdown"}
 
 
 class _StandIn(NotebookExporter):

@@ -4,6 +4,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import sysconfig
 import time
 from contextlib import suppress
@@ -54,6 +55,23 @@ def page():
         page.set_default_timeout(120_000)
         yield page
         browser.close()
+
+
+@pytest.fixture
+def mark():
+    """Start `autograder mark` with these arguments. Get its whole address, and its process."""
+    servers = []
+
+    def start(*arguments):
+        program = [sys.executable, "-c", "from autograder.cli import main; main()", "mark"]
+        command = [*program, "--no-browser", "--port=0", *map(str, arguments)]
+        servers.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        return servers[-1].stdout.readline().split()[-1], servers[-1]
+
+    yield start
+    for server in servers:
+        server.terminate()
+        server.communicate()
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ LAYERS = {
         student
     """,
     "autograder": """
-        authoring course names inert mathml
+        authoring course names inert
         lab results markup
         handmarks
         gradebook build sandbox

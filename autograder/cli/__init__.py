@@ -9,8 +9,7 @@ from labkit.commandline import new_app, run
 app = new_app("Hand out, grade and return labkit's labs. Begin with init, or try demo.")
 for module in (building, releasing, grading, marking, returning, deadlines):
     for command in module.COMMANDS:
-        passes_options_on = command is marking.mark
-        app.command(context_settings={"ignore_unknown_options": passes_options_on})(command)
+        app.command()(command)
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from autograder import inert
@@ -19,20 +20,32 @@ from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, Verdict
 ELSEWHERE = ""  # in place of an exercise's name
 
 
-@dataclass
+@dataclass(frozen=True)
 class ShownCell:
     source: str
     is_code: bool
     is_answer: bool
     given: bool  # it is as the lab had it
-    outputs: list[tuple[str, str]]  # "picture", "markdown", "error" or "text", and the content
+    outputs: tuple[tuple[str, str], ...]  # "picture", "markdown", "error" or "text", and content
+    task: str = ELSEWHERE  # the one that it answers or follows
+
+    @property
+    def is_students(self) -> bool:
+        return self.is_answer or (bool(self.source.strip()) and not self.given)
+
+    @property
+    def draws(self) -> bool:
+        return "picture" in dict(self.outputs) or "](data:image/" in self.source
 
 
-def read_work(course: Course, lab: Lab, student: str) -> dict[str, list[ShownCell]]:
-    """The answers, the student's own cells and every figure, by the exercise they follow."""
-    path = course.autograded(student, lab.name) / f"{lab.name}.ipynb"
+def notebook_path(course: Course, lab: Lab, student: str) -> Path:
+    return course.autograded(student, lab.name) / f"{lab.name}.ipynb"
+
+
+def read_cells(course: Course, lab: Lab, student: str) -> Iterator[ShownCell]:
+    """The graded notebook from top to bottom, without its tests."""
+    path = notebook_path(course, lab, student)
     given = {slot.source for slot in lab.slots}
-    work: dict[str, list[ShownCell]] = defaultdict(list)
     owner = ELSEWHERE
     for fields in json.loads(path.read_bytes())["cells"] if path.is_file() else []:
         about = fields["metadata"].get("nbgrader", {})
@@ -43,10 +56,17 @@ def read_work(course: Course, lab: Lab, student: str) -> dict[str, list[ShownCel
         is_test = (slot and slot.role == TEST) or (about.get("grade") and not is_answer)
         if is_test or fields.get("id") == NOTES:
             continue
-        source, outputs = "".join(fields["source"]), list(_outputs(fields.get("outputs", [])))
-        cell = ShownCell(source, fields["cell_type"] == "code", is_answer, source in given, outputs)
-        if is_answer or "picture" in dict(outputs) or (source.strip() and not cell.given):
-            work[owner].append(cell)
+        source, outputs = "".join(fields["source"]), tuple(_outputs(fields.get("outputs", [])))
+        as_given = source in given or bool(slot and slot.role == PROSE)
+        yield ShownCell(source, fields["cell_type"] == "code", is_answer, as_given, outputs, owner)
+
+
+def read_work(course: Course, lab: Lab, student: str) -> dict[str, list[ShownCell]]:
+    """The answers, the student's own cells and every figure, by the exercise they follow."""
+    work: dict[str, list[ShownCell]] = defaultdict(list)
+    for cell in read_cells(course, lab, student):
+        if cell.is_students or (cell.is_code and cell.draws):
+            work[cell.task].append(cell)
     return work
 
 

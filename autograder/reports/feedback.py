@@ -1,15 +1,12 @@
-"""Write each student's feedback page. Its template gets no rubric, model answer or hidden case."""
+"""Each student's feedback. It holds no model answer, hidden case or rubric line not earned."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-
-from nbgrader import api
 
 from autograder.course import Course
 from autograder.deadlines.terms import Deadlines
 from autograder.deadlines.times import show_time
-from autograder.handmarks import ANSWER_CHANGED
+from autograder.handmarks import ANSWER_CHANGED, HandMarks, Mark
 from autograder.lab import Lab, Task
 from autograder.marking.scores import UNREADABLE, Standing, standings
 from autograder.marking.work import ELSEWHERE, Attempt, ShownCell, read_work
@@ -30,7 +27,7 @@ class Check:
     def overridden(self) -> bool:
         if self.verdict is None or self.earned is None:
             return False
-        return self.earned != self.worth * (self.verdict.state == PASSED)
+        return self.earned != (self.worth if self.verdict.state == PASSED else 0)
 
 
 @dataclass
@@ -44,7 +41,8 @@ class Section:
     worth: float
     checks: list[Check]
     cells: list[ShownCell]
-    comment: str
+    lines: list[tuple[float, str]]  # of the rubric, that were earned; then any adjustment
+    comment: str  # Markdown, in which line breaks count and a dollar sign can be a price
     outdated: bool  # the answer has changed since it was marked
 
 
@@ -54,56 +52,91 @@ def write_feedback(
     """Write `feedback/<student>/<lab>/<lab>.html` for all who handed in, and say how they stand."""
     with course.lock():
         chosen = [row for student, row in standings(course, lab).items() if only(student)]
-        pages = _Pages(course, lab)
+        feedback = Feedback(course, lab)
         for standing in chosen:
             path = course.feedback(standing.student, lab) / f"{lab}.html"
-            write_whole({path: pages.page(standing)})
+            write_whole({path: feedback.page(standing)})
     return chosen
 
 
-class _Pages:
+class Feedback:
+    """What the students of one lab are told. `sections` is the content, and `page` shows it."""
+
     def __init__(self, course: Course, lab: str) -> None:
         self.course, self.lab = course, Lab.read(course, lab)
-        self.comments = _comments(course, lab)
         self.zone = Deadlines.read(course).zone
+        with course.gradebook() as gradebook:
+            self._comments = HandMarks(gradebook.db, self.lab).comments()
+
+    def result(self, standing: Standing) -> Result | None:
+        """What grading found, unless that was in earlier work or under an earlier lab."""
+        if not standing.points and standing.status != UNREADABLE:
+            return None
+        return read_result(self.course, standing.lab, standing.student)
+
+    def work(self, standing: Standing) -> dict[str, list[ShownCell]]:
+        work = read_work(self.course, self.lab, standing.student) if standing.points else {}
+        if self.result(standing):
+            return work
+        # Under stock nbgrader, a cell can show what the hidden cases passed it.
+        return {name: [replace(cell, outputs=()) for cell in cells] for name, cells in work.items()}
+
+    def sections(self, standing: Standing) -> list[Section]:
+        """One for each task. There are none for work that has not been graded."""
+        if not standing.points:
+            return []
+        result, work = self.result(standing), self.work(standing)
+        return [self._section(task, standing, result, work) for task in self.lab.tasks]
 
     def page(self, standing: Standing) -> bytes:
-        result = read_result(self.course, standing.lab, standing.student)
-        if not standing.points and standing.status != UNREADABLE:
-            result = None  # it is of earlier work, or of an earlier lab
-        work = read_work(self.course, self.lab, standing.student) if standing.points else {}
-        if result is None:  # under stock nbgrader, a cell can show what the hidden cases passed it
-            work = {name: [replace(c, outputs=[]) for c in cells] for name, cells in work.items()}
         times = {"Handed in": standing.lateness.submitted_at, "Due": standing.lateness.due}
         return render(
             "feedback.html",
             title=self.lab.title,
             synthetic=self.course.settings.get("synthetic"),
             standing=standing,
-            result=result,
+            result=self.result(standing),
             times={label: show_time(time, self.zone) for label, time in times.items() if time},
-            sections=list(self._sections(standing, result, work)) if standing.points else [],
-            elsewhere=work.get(ELSEWHERE, []),
+            sections=self.sections(standing),
+            elsewhere=self.work(standing).get(ELSEWHERE, []),
         )
 
-    def _sections(
-        self, standing: Standing, result: Result | None, work: dict[str, list[ShownCell]]
-    ) -> Iterator[Section]:
-        for item in self.lab.tasks:
-            marks = [standing.points.get(name) for name in item.points]
-            earned = None if None in marks else sum(filter(None, marks))
-            doubts = [standing.marks[name].doubt for name in item.points if name in standing.marks]
-            yield Section(
-                item.label,
-                item.title,
-                item.statement,
-                earned,
-                sum(item.points.values()),
-                _checks(item, marks, Attempt.at(item.name, result)),
-                work.get(item.name, []),
-                "" if any(doubts) else self.comments[standing.student].get(item.name, ""),
-                ANSWER_CHANGED in doubts,
-            )
+    def _section(
+        self,
+        task: Task,
+        standing: Standing,
+        result: Result | None,
+        work: dict[str, list[ShownCell]],
+    ) -> Section:
+        points = [standing.points.get(name) for name in task.points]
+        marks = [standing.marks[name] for name in task.points if name in standing.marks]
+        doubts = [mark.doubt for mark in marks if mark.doubt]
+        comment = self._comments.get((standing.student, task.name))
+        return Section(
+            task.label,
+            task.title,
+            task.statement,
+            None if None in points else sum(filter(None, points)),
+            sum(task.points.values()),
+            _checks(task, points, Attempt.at(task.name, result)),
+            work.get(task.name, []),
+            [line for mark in marks for line in _lines_earned(mark)],
+            comment.text if comment and not doubts else "",
+            ANSWER_CHANGED in doubts,
+        )
+
+
+def _lines_earned(mark: Mark) -> Iterator[tuple[float, str]]:
+    if not (given := mark.mended) or mark.points is None:
+        return
+    if given.ticked and given.score is not None:
+        yield from (
+            line for place, line in enumerate(mark.now.rubric or []) if place in given.ticked
+        )
+        if adjustment := round(given.score - mark.now.total(given.ticked), 6):
+            yield adjustment, "The marker's adjustment."
+    if given.extra:
+        yield given.extra, "Extra credit."
 
 
 def _checks(item: Task, marks: list[float | None], attempt: Attempt | None) -> list[Check]:
@@ -115,21 +148,3 @@ def _checks(item: Task, marks: list[float | None], attempt: Attempt | None) -> l
         verdicts = [attempt.visible, Verdict(attempt.hidden.state) if repeats else attempt.hidden]
     titles = "Visible cases", "Hidden cases"
     return list(map(Check, titles, marks, item.points.values(), verdicts))
-
-
-def _comments(course: Course, lab: str) -> dict[str, dict[str, str]]:
-    """What the markers wrote, by student and exercise."""
-    found: dict[str, dict[str, str]] = defaultdict(dict)
-    sent = api.SubmittedAssignment
-    with course.gradebook() as gradebook:
-        query = (
-            gradebook.db.query(sent.student_id, api.BaseCell.name, api.Comment.manual_comment)
-            .select_from(sent)
-            .join(sent.notebooks)
-            .join(api.SubmittedNotebook.comments)
-            .join(api.BaseCell, api.BaseCell.id == api.Comment.cell_id)
-            .filter(sent.assignment_id == gradebook.find_assignment(lab).id)
-        )
-        for student, name, comment in query:
-            found[student][name] = comment or ""
-    return found

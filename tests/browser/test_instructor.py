@@ -1,9 +1,10 @@
-"""An instructor's week, from the bundle to the LMS's file, with the marking done in formgrader."""
+"""An instructor's week, from the bundle to the LMS's file, and a look at formgrader."""
 
 import csv
 import json
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 from typer.testing import CliRunner
 
@@ -44,11 +45,8 @@ def moodle_download(bundle):
     return zipped({f"{name}_assignsubmission_file/iris.ipynb": notebook for name in folders})
 
 
-def saving(page, what):
-    return page.expect_response(lambda reply: reply.request.method == "PUT" and what in reply.url)
-
-
-def test_from_the_bundle_to_the_lms(page, serve, tmp_path, monkeypatch):
+@pytest.mark.slow
+def test_from_the_bundle_to_the_lms(page, mark, serve, tmp_path, monkeypatch):
     course = tmp_path / "my coursé"
     autograder("init", course, "--lab", "iris")
     monkeypatch.chdir(tmp_path)
@@ -56,11 +54,29 @@ def test_from_the_bundle_to_the_lms(page, serve, tmp_path, monkeypatch):
     (tmp_path / "moodle.zip").write_bytes(moodle_download("bundle.zip"))
     autograder("grade", "iris", "moodle.zip", "--course", course)
 
-    address, token = serve("autograder", "mark", "iris", "--course", course)
+    marking, _ = mark("iris", "--course", course)
     requests, errors = [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))
-    page.goto(f"{address}/?token={token}")
+    page.goto(marking)
+    expect(page.locator("#whose")).to_contain_text("from 2 students", **PATIENCE)
+    page.locator("#student").fill("101")
+    page.keyboard.press("Enter")
+    expect(page.locator("#who[open]")).to_contain_text(TAG, **PATIENCE)
+    expect(page.locator("#answer msup")).to_be_visible(**PATIENCE)
+    expect(page.locator("#answer")).to_contain_text(TAG)
+    page.keyboard.type("p2,5")
+    page.keyboard.press("Escape")
+    page.keyboard.type("cSay what you would do without labels.")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#status")).to_have_text("All saved", **PATIENCE)
+    assert all(url.startswith(marking.partition("?")[0]) for url in requests) and not errors
+
+    requests.clear()
+    one_login = "--IdentityProvider.cookie_options=path=/"
+    address, token = serve("jupyter", "lab", "--allow-root", one_login, cwd=course)
+    page.route(lambda url: url.startswith("https:"), lambda route: route.abort())  # its MathJax
+    page.goto(f"{address}/formgrader/gradebook/iris/iris?token={token}")
     page.get_by_text("Submission #2").wait_for()
     for listing in (
         "manage_students",
@@ -73,28 +89,17 @@ def test_from_the_bundle_to_the_lms(page, serve, tmp_path, monkeypatch):
         assert page.locator("img").count() == 0
     page.locator("tr", has_text="onerror").locator("a:visible").first.click()
 
-    expect(page.locator(".rubric").last).to_contain_text("Not always: here", **PATIENCE)
     answer = page.locator(".nbgrader_cell", has=page.locator("#always_scale"))
-    expect(answer).to_contain_text(TAG)
+    expect(answer).to_contain_text(TAG, **PATIENCE)
     expect(answer.locator("msup")).to_be_visible()
     own = page.locator(".code_cell", has_text="plt.plot([1, 2])")
     expect(own.locator(".output")).to_contain_text(TAG)
     assert own.locator("img").evaluate_all("all => all.map(img => img.naturalWidth > 0)") == [True]
-    page.wait_for_function("formgrader.grades.loaded && formgrader.comments.loaded")
-    for field, text, what in [
-        ("#always_scale", "2.5", "/api/grade/"),
-        ("#always_scale-comment", "Say what you would do without labels.", "/api/comment/"),
-    ]:
-        with saving(page, what):
-            page.locator(field).fill(text)
-            page.locator(field).blur()
-    page.screenshot(path=tmp_path / "formgrader.png")
 
     page.goto(f"{address}/formgrader/manage_submissions/iris")
     page.locator("tr", has_text="onerror").locator(".generate-feedback a").click()
     expect(page.locator("#success-modal")).to_be_visible(**PATIENCE)
-    assert not errors
-    assert all(url.startswith(address) and not url.endswith("/x") for url in requests)
+    assert not [url for url in requests if url.endswith("/x")]
     feedback = course / "feedback" / "101" / "iris" / "iris.html"
     from_the_button = feedback.read_bytes()
     autograder("feedback", "--course", course)

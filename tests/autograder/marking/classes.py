@@ -3,9 +3,13 @@
 import tempfile
 from pathlib import Path
 
+from typer.testing import CliRunner
+
 from autograder.build.install import build_course
+from autograder.cli import app
 from autograder.grade.pipeline import grade_class
 from autograder.marking.scores import standings
+from autograder.reports.feedback import write_feedback
 from tests.autograder.grading.notebooks import Notebook, write_class
 
 TAG = "<img src=x onerror=alert(1)>"
@@ -56,3 +60,15 @@ def through_nbgrader(course, student, name, score=None, extra=None, comment=None
 
 def points(course, name="hardest_species"):
     return {student: row.points[name] for student, row in standings(course, "iris").items()}
+
+
+def autograder(course, *arguments):
+    arguments = [*map(str, arguments), "--course", str(course.root)]
+    outcome = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert outcome.exit_code == 0, outcome.output
+    return outcome.output
+
+
+def feedback(course, student):
+    write_feedback(course, "iris", only=student.__eq__)
+    return (course.feedback(student, "iris") / "iris.html").read_text(encoding="utf-8")

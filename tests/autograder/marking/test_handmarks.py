@@ -10,12 +10,12 @@ import pytest
 
 from autograder.handmarks import Basis, Given, Mark
 from autograder.marking.scores import standings
-from autograder.reports.feedback import write_feedback
 from autograder.upgrade import open_course
 from tests.autograder.marking.classes import (
     SLIP,
     answering,
     correct,
+    feedback,
     points,
     resubmit,
     through_nbgrader,
@@ -82,18 +82,14 @@ def test_marks_made_in_nbgrader_remember_their_points(course):
 
 @pytest.mark.slow
 def test_an_override_and_its_comment_stay_with_the_code_that_they_were_for(course):
-    def page():
-        write_feedback(course, "iris", only="bob".__eq__)
-        return (course.feedback("bob", "iris") / "iris.html").read_text(encoding="utf-8")
-
     through_nbgrader(course, "bob", "misplaced-visible", 0.5, comment="Nearly there.")
     for _ in range(2):
         resubmit(course, bob=answering(course, "bob"))
         assert points(course, "misplaced-visible")["bob"] is None
-        assert "Nearly there." not in page()
+        assert "Nearly there." not in feedback(course, "bob")
     resubmit(course, bob=answering(course, "bob").set("misplaced", SLIP))
     assert points(course, "misplaced-visible")["bob"] == 0.5
-    assert "Nearly there." in page()
+    assert "Nearly there." in feedback(course, "bob")
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""Feedback, the report and the marker's view, on one class that is really graded."""
+"""Feedback, the report and formgrader's page, on one class that is really graded."""
 
 import shutil
 
@@ -8,6 +8,7 @@ from bs4 import BeautifulSoup
 from nbconvert import HTMLExporter
 from nbgrader.apps import NbGraderAPI
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.server_extensions.formgrader.handlers import template_path
 from traitlets.config import Config
 from typer.testing import CliRunner
 
@@ -172,13 +173,12 @@ def test_what_stock_nbgrader_leaves_in_a_notebook_is_not_passed_on(course):
     assert "23 / 23" in text and "check_hidden" not in text and "a hidden input" not in text
     about = {"assignment_id": "iris", "index": 0, "total": 1, "notebook_path": '"><script>alert(1)'}
     about |= {"first_name": TAG, "last_name": TAG, "student": TAG}
-    exporter = HTMLExporter(config=settings(course))
+    folders = dict.fromkeys(["extra_template_basedirs", "extra_template_paths"], [template_path])
+    exporter = HTMLExporter(config=settings(course), template_name="formgrade", **folders)
     view = exporter.from_filename(str(path), about | {"submission_id": "1"})[0]
     page = BeautifulSoup(view, "html.parser")
     assert not [script for script in page("script") if "alert" in script.text]
-    rubrics = " ".join(map(words, page.select("aside.rubric")))
-    assert all(text in rubrics for text in guides(course))
-    assert guides(course)[0] not in exporter.from_filename(str(path), about)[0]
+    assert TAG in page.select_one("#notebook").text
 
 
 def test_the_report_counts_students_once_and_groups_equal_outputs(course):
