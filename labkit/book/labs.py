@@ -6,7 +6,7 @@ from html import escape
 from nbformat import NotebookNode, v4
 
 from labkit.book.sources import Page, uses_answers
-from labkit.checking.finding import practice_record
+from labkit.checking.practice import practice_record
 from labkit.checking.release import CHECKS_CELL, read_release
 
 _NO_OUTPUT = """<div class="needs-answers">

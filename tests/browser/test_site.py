@@ -29,9 +29,12 @@ pytestmark = [
     pytest.mark.skipif(not lite.PYODIDE, reason="LABKIT_PYODIDE is not set"),
 ]
 
-PATIENCE = {"timeout": int(__import__("os").environ.get("PAT", 240_000))}
+PATIENCE = {"timeout": 300_000}
 MISTAKE = "def measurements(flowers):\n    return flowers.drop(columns='Species')"
 RIGHT = "def measurements(flowers):\n    return flowers.filter(regex='Sepal|Petal')  # größer"
+EXPLORER = """import labkit
+from labkit.widgets.kmeans import kmeans_steps
+kmeans_steps(labkit.zscore(labkit.load("faithful")), 2)"""
 
 
 def autograder(*arguments):
@@ -145,8 +148,7 @@ def test_an_explorer_moves_and_python_reads_an_uploaded_table(page, site, tmp_pa
     page.get_by_role("link", name="Run this page in your browser").click()
     lite.wait_for_notebook(page)
     first = next(cell for cell in lite.notebook(page)["cells"] if cell["cell_type"] == "code")
-    code = "import labkit\nlabkit.widgets.kmeans_steps(labkit.zscore(labkit.load('faithful')), 2)"
-    explorer = lite.run(page, first["id"], code)
+    explorer = lite.run(page, first["id"], EXPLORER)
     figure = explorer.locator("img.widget-image")
     before, source = figure.screenshot(), figure.get_attribute("src")
     explorer.locator(".noUi-handle").first.press("ArrowRight")
