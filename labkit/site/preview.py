@@ -1,5 +1,6 @@
 """Serve a site on this computer, as a static host would."""
 
+import os
 import webbrowser
 from contextlib import suppress
 from functools import partial
@@ -25,6 +26,7 @@ class Handler(SimpleHTTPRequestHandler):
 
 
 class Server(ThreadingHTTPServer):
+    allow_reuse_address = os.name != "nt"  # there it would share a port that is in use
     request_queue_size = 128  # a page asks for some hundred files at once
 
 

@@ -32,7 +32,7 @@ def check_distribution(folder: Path) -> None:
     try:
         lock = json.loads((folder / "pyodide-lock.json").read_bytes())
         python, packages = lock["info"]["python"], lock["packages"]
-    except (ValueError, KeyError) as error:
+    except (ValueError, KeyError, TypeError) as error:
         raise Refusal(f"{folder / 'pyodide-lock.json'} is damaged. {_ADVICE}") from error
     if not python.startswith(f"{PYODIDE_PYTHON_VERSION}."):
         raise Refusal(
