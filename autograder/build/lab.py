@@ -112,7 +112,7 @@ def described(master: Master, declared: Declared) -> Task:
         task.parts[part.key] = {"question": part.question, "options": part.options}
         task.statement += f"\n\n**`{part.key}`.** {part.question}"
         if part.hidden:
-            task.statement += " *(Checked only when the lab is graded.)*"
+            task.statement += " *(In a class, checked only when the lab is graded.)*"
         if options := [f'- `"{key}"` {option}' for key, option in part.options.items()]:
             task.statement += "\n\n" + "\n".join(options)
     return task

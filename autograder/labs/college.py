@@ -102,6 +102,8 @@ exercise = Exercise(
         "Comparing a column with a value gives True or False for every row.",
         "A sum counts each True as 1. To return two things, put a comma between them.",
     ],
+    why="A comparison gives True or False for each row, and a sum counts the Trues. Unlike "
+    "`value_counts`, this keeps the order fixed whichever kind is commoner.",
 )
 exercise.visible(
     case(made_up(Private=["No", "Yes", "No"]), note="more public than private"),
@@ -203,6 +205,8 @@ exercise = Exercise(
         "The names are in the index. You need both the extreme values and where they stand.",
         "Beside min and max, a Series has two methods that give their index labels: idx...",
     ],
+    why="`min` and `max` give the values, while `idxmin` and `idxmax` give the names of the "
+    "rows that hold them.",
 )
 exercise.visible(
     case(made_up(Outstate=[5000, 7000, 6000], Expend=[9000, 4000, 15000])),
@@ -324,6 +328,9 @@ exercise = Exercise(
         "Two loops over the column names will do. Keep the best pair so far, and skip a column "
         "paired with itself.",
     ],
+    why="A correlation of -0.9 is stronger than one of 0.5, so compare absolute values. Every "
+    "column correlates perfectly with itself, and subtracting the identity matrix takes "
+    "those out.",
 )
 exercise.visible(
     case(
@@ -474,6 +481,8 @@ Written(
     crowd of small colleges that are neither selective nor rich. No panel has an empty gap, only
     a dense cloud with long tails, so I expect the groups to shade into one another.
     """,
+    why="A prediction made beforehand is something that the clusters can contradict. Once you "
+    "have seen them, almost any clusters seem to be what you expected.",
 )
 with_spending = college[SHOWN].corr()["Expend"].round(2)
 assert list(with_spending) == [0.66, 1, 0.67, 0.02, -0.58]
@@ -527,6 +536,9 @@ exercise = Exercise(
         "astype(int) turns True and False into 1 and 0, and astype(str) turns those into text. "
         "Adding two Series of text joins them row by row.",
     ],
+    why="Comparing each column with its own median gives one digit, and `>=` sends a value at "
+    'the median up. As text, the digits are joined rather than added, and "01" keeps its '
+    "zero.",
 )
 exercise.visible(
     case(made_up(Top10perc=[10, 20, 90], Expend=[9, 5, 6]), "Top10perc", "Expend"),
@@ -678,6 +690,9 @@ exercise = Exercise(
         "pandas divides by n - 1, and NumPy by n unless you pass ddof=1.",
         "In a constant column the top of the fraction is already 0. Any divisor but 0 will do.",
     ],
+    why="Subtracting the mean and dividing by the standard deviation removes the units. A "
+    "constant column has no spread to divide by, so dividing it by infinity makes it 0 "
+    "and not NaN.",
 )
 exercise.visible(
     case(made_up(Top10perc=[10, 20, 30], Expend=[9000, 5000, 7000])),
@@ -825,6 +840,9 @@ exercise = Exercise(
         "drop(columns=...) and labkit.zscore both return a new table, so keep what they return. "
         "The fitted model has the labels in labels_.",
     ],
+    why="Without scaling, the columns in thousands of dollars or students would drown the "
+    "percentages. `Private` is left out: it is not a measurement, and it can then serve "
+    "to describe the clusters.",
 )
 
 
@@ -981,6 +999,9 @@ exercise = Exercise(
         "A pair that shares a cell is among the rows' pairs and also among the columns' pairs. "
         "In the denominator it must count once.",
     ],
+    why="A group of m rows holds m(m - 1)/2 pairs. The cells give the pairs that are together "
+    "in both groupings, and the margins those in each. Adding the margins' pairs counts "
+    "the shared ones twice, so they are taken off once.",
 )
 five_colleges = pd.DataFrame([[2, 1], [0, 2]], columns=["x", "y"])
 assert np.isclose(table_jaccard(five_colleges), 2 / 6)
@@ -1140,6 +1161,8 @@ exercise = Exercise(
         "You need a table of means with one row per cluster, and one overall mean per column.",
         "groupby accepts an array of labels, so there is no need to add them to X as a column.",
     ],
+    why="Dividing by the overall mean puts dollars and percentages on one scale, where 1 is "
+    "ordinary. You can then read along a row to see what sets a cluster apart.",
 )
 exercise.visible(
     case(made_up(Top10perc=[10, 30, 80], Apps=[500, 700, 300]), np.array([0, 0, 1])),
@@ -1244,6 +1267,10 @@ quiz = Quiz(
         "A squared distance is a sum with one term for each column. For pairs, sketch the "
         "cross-table and count.",
     ],
+    why="Read an index against its chance level: 0.38 is 0.17 above it, and 0.40 only 0.06. "
+    "Halving two clusters of six keeps 12 of their 30 pairs. Four columns that all "
+    "measure size count it about four times. J looks only at pairs, so cluster numbers do "
+    "not matter.",
 )
 quiz.choice(
     "chance",
@@ -1336,6 +1363,8 @@ Written(
     far from the same. The splits catch the selective colleges, 209 of which are in group 11, but
     scatter the large universities over all four groups, because neither variable measures size.
     """,
+    why="A name is a claim about the profile, so each needs numbers behind it. Setting the "
+    "clusters against your prediction shows what the data taught you.",
 )
 local, selective, large = ratios.sort_values("Apps").index
 assert list(by_sector.sum(axis=1)[[selective, large, local]]) == [246, 93, 438]

@@ -145,6 +145,9 @@ exercise = Exercise(
         "The formula gives each row a weight of 1 with itself. Skip i == j in your loops, or look "
         "up np.fill_diagonal.",
     ],
+    why="The exponential of minus the squared distance is near 1 for close rows and fades "
+    "quickly, so near rows pull hardest. A row does not pull on itself, so the diagonal "
+    "is set to 0.",
 )
 assert round(gaussian_weights(np.array([[0, 0], [1, 1]]), 0.5)[0, 1], 3) == 0.368
 exercise.visible(
@@ -256,6 +259,9 @@ exercise = Exercise(
         "The first term needs no loop. For the second, loop over i, and over j from i + 1 on, and "
         "measure between rows of U.",
     ],
+    why="The first term is half the squared distance from each row to its centroid. The "
+    "second takes each pair once, with its distance not squared, which is what lets "
+    "centroids fuse exactly.",
 )
 worked = np.array([[0, 0], [5, 6]]), np.array([[1, 1], [4, 5]]), np.array([[0, 2], [2, 0]]), 0.5
 assert objective(*worked) == 7
@@ -378,6 +384,9 @@ exercise = Exercise(
         "Which row always comes first in that list? Skip it, and take the next k.",
         "Whenever row i chooses row j, set both [i, j] and [j, i] to 1.",
     ],
+    why="An infinite diagonal keeps a row from being its own neighbour. Being among the "
+    "nearest is not mutual, so the table is combined with its transpose, and either row's "
+    "choice makes an edge.",
 )
 numbers = np.array([[0], [1], [5]])
 assert neighbour_graph(numbers, 1).tolist() == [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
@@ -560,6 +569,9 @@ exercise = Exercise(
         "You need a direction and a distance. An arrow divided by its own length has length 1.",
         "Neither centroid can go further than half the way. Take the smaller of that and lam * w.",
     ],
+    why="Each centroid moves λw towards the other, whatever the distance between them. They "
+    "meet halfway, and a larger λ cannot take them further, which is why the share is "
+    "capped at 0.5.",
 )
 two = np.array([[0, 0], [6, 8]])
 assert np.allclose(solve_pair(two, 0.5, 2), [[0.6, 0.8], [5.4, 7.2]])
@@ -705,6 +717,8 @@ exercise = Exercise(
         "Take one row at a time. Deal first with a length that is at most the amount, and you "
         "will never divide by 0.",
     ],
+    why="A row is shortened as a whole, so it keeps its direction. The maximum stops it at "
+    "zero, and a row of length 0 is divided by 1 so that it does not become NaN.",
 )
 assert np.allclose(shrink(np.array([[3, 4]]), np.array([1])), [2.4, 3.2])
 exercise.visible(
@@ -880,6 +894,9 @@ exercise = Exercise(
         "In each round, loop over the edges twice: once for steps 1 and 2, and once for step 3, on "
         "a fresh copy of X in floats. To scale an arrow back, multiply it by limit / length.",
     ],
+    why="Each edge holds a pull that grows while its centroids are apart, up to a length of λ "
+    "times its weight. A centroid is its row plus all its pulls. `np.add.at` is needed "
+    "because a row is in several edges, and `U[i] += pulls` would count only one.",
 )
 line, chain = np.array([[0], [3], [9]]), np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
 table = [solve(line, chain, 2, rounds).ravel() for rounds in (1, 2, 300)]
@@ -1133,6 +1150,8 @@ exercise = Exercise(
         "When a pair is fused, their two clusters become one. Relabel every row of one cluster, "
         "not only the row in the pair.",
     ],
+    why="Being fused carries along a chain, even where its ends are further apart than `tol`. "
+    "So each close pair relabels a whole cluster, and not only one row.",
 )
 linked = np.array([[0], [0.16], [5], [0.08]])
 assert labkit.jaccard(fused_clusters(linked, 0.1), [0, 0, 1, 0]) == 1
@@ -1302,6 +1321,8 @@ Written(
     return the objective has a single minimum, so the result does not depend on a start and no
     restarts are needed.
     """,
+    why="The penalty goes on pulling between clusters after it has fused the rows within "
+    "them. That one fact explains why the centroids are not the means.",
 )
 means = dots.groupby(our_labels[1]).transform("mean").to_numpy()
 from_middle = [np.linalg.norm(U - points.mean(axis=0), axis=1) for U in (our_centroids[1], means)]
@@ -1323,6 +1344,9 @@ quiz = Quiz(
         "For the others, make X (one column) and a symmetric W, and run your solver, or "
         "labkit.convex_path(X, [lam], weights=W).centroids(0).",
     ],
+    why="Each row moves λw, so two rows 6 apart meet when 2 × 0.25 × λ = 6. Only λ times the "
+    "weight matters. The strong edge drags the first centroid onto the second and then "
+    "past it: at λ = 2 it is pulled 2 to the right and 0.2 back, to 1.8.",
 )
 quiz.number(
     "meeting",
@@ -1462,6 +1486,8 @@ Written(
     small k breaks up even structureless data. I would trust them only if they also last over a long
     range of lambda with a connected graph, and for other values of k.
     """,
+    why="λ scales the pulls that exist, and cannot make new ones. So the number of clusters "
+    "at the end of the path is set by the graph, and is not a finding about the data.",
 )
 assert [ending.n_clusters[0] for ending in endings] == [3, 1]
 assert np.count_nonzero(graphs["labkit's"]) - np.count_nonzero(graphs["Yours"]) == 2 * 2

@@ -110,6 +110,8 @@ exercise = Exercise(
         "Group the lines by customer, and find one date in each group. Later dates are larger.",
         "One date minus another is a Timedelta. For a Series of those, look under .dt.",
     ],
+    why="The latest purchase has the largest date. Taking it from today gives a length of "
+    "time that grows as a customer stays away, and `.dt.days` turns that into a number.",
 )
 exercise.visible(
     case(
@@ -224,6 +226,8 @@ exercise = Exercise(
         "count() counts lines, and nunique() counts different values. pd.DataFrame({...}) puts "
         "two Series side by side under the names that you give.",
     ],
+    why="One visit can fill several lines, so frequency counts distinct dates and not lines. "
+    "Value does need every line, so it is a sum.",
 )
 exercise.visible(
     case(
@@ -376,6 +380,9 @@ exercise = Exercise(
         "Make a copy of X. Go through its columns, and decide for each one from its skewness.",
         "np.log1p(x) is ln(1 + x). Replace a whole column at once: table[name] = new_values.",
     ],
+    why="A logarithm pulls in the few huge values that would otherwise get clusters to "
+    "themselves. `log1p` copes with zeros, and `apply` decides for each column separately "
+    "and returns a new table.",
 )
 tiny = pd.DataFrame({"frequency": [1, 2, 3, 4], "value": [0, 0, 0, 99]})
 assert np.allclose(tiny.skew(), [0, 2]) and round(np.log(100), 3) == 4.605
@@ -548,6 +555,8 @@ exercise = Exercise(
         "Fit a new model for each K, and keep one number from each.",
         "A fitted model knows its own WCSS. In both libraries it is called inertia_.",
     ],
+    why="Each K needs a fit of its own, whose WCSS is `inertia_`. Many starts for each keep a "
+    "poor local minimum from putting a false kink in the curve.",
 )
 assert np.allclose(wcss_curve(column(0, 2, 10, 12), [1, 2]), [104, 4])
 exercise.visible(
@@ -674,6 +683,9 @@ exercise = Exercise(
         "row i, at distance 0: what does that do to a mean?",
         "For b, collect one mean for each label but row i's own, and take the smallest.",
     ],
+    why="A row is at distance 0 from itself, so a divides by one less than its cluster's "
+    "size. b is the mean distance to the nearest other cluster as a whole, not to the "
+    "nearest other row.",
 )
 seven_rows = column(0, 2, 4, 8, 12, 20, 22), np.array([0, 0, 0, 1, 1, 2, 2])
 assert np.isclose(row_silhouette(*seven_rows, 0), 0.7)
@@ -858,6 +870,9 @@ exercise = Exercise(
         "table.loc[k + 1, 'gap'] looks up by K, not by position. What is left to return if the "
         "loop runs to its end?",
     ],
+    why="Shifting the table up puts each K beside the next one's gap, less that one's "
+    "standard error. `idxmax` finds the first True, and the last K, which has nothing to "
+    "beat, is always one.",
 )
 
 
@@ -1050,6 +1065,9 @@ exercise = Exercise(
         "A fitted model's predict gives each row its nearest centre, and labkit.adjusted_rand "
         "compares two labellings. Collect one index per sample in a list.",
     ],
+    why="Each sample holds different rows, so its model labels all the rows with `predict`, "
+    "and that can be compared with the original. Adjusted Rand ignores the clusters' "
+    "numbers, and is about 0 for chance.",
 )
 six_rows = column(0, 1, 4, 5, 20, 21), np.array([0, 0, 0, 0, 1, 1])
 two_samples = [np.array([0, 2, 4]), np.array([0, 1, 2, 3])]
@@ -1184,6 +1202,10 @@ quiz = Quiz(
         "Go back to the definitions. What does the silhouette's b need? What can a shift and a "
         "stretch do to a histogram?",
     ],
+    why="The best WCSS falls with K on any data. Z-scores shift and stretch a column without "
+    "changing its shape, so the skewness stays. The gap can choose K = 1 because it "
+    "compares with data that have no clusters. A stable cut is repeatable, which does not "
+    "make it a real divide.",
 )
 quiz.choice(
     "falling",
@@ -1263,6 +1285,8 @@ Written(
     eye. The silhouette has a peak to point to and shows which customers fit badly, but it favours
     a few round, distant clusters, cannot judge K = 1, and needs the distance between every pair.
     """,
+    why="Each measure asks a different question, so they need not agree. What counts is a "
+    "choice that is backed by several of them, and that owns up to those against it.",
 )
 assert round(1 - labkit.wcss(Z, segments[2]) / labkit.wcss(Z, np.zeros(len(Z))), 2) == 0.65
 assert steadiness[2] > 0.95
@@ -1316,6 +1340,9 @@ exercise = Exercise(
         "Keep the silhouettes row by row, since the last two numbers both come from their "
         "differences. The mean of an array of True and False is the share that is True.",
     ],
+    why="More clusters nearly always save WCSS, so that alone cannot show a cost. Subtracting "
+    "the silhouettes row by row gives both the average loss and the share of customers "
+    "who bear it.",
 )
 exercise.visible(
     case(column(0, 1, 3, 4, 20, 22), np.array([0, 0, 0, 0, 1, 1]), np.array([0, 0, 1, 1, 2, 2])),
@@ -1456,6 +1483,9 @@ Written(
     random tenth of each segment out of its campaign. If the segments do not respond differently,
     merge them.
     """,
+    why="Segments can be useful without being natural groups. A good reply gives the team "
+    "what they asked for, says in plain words what it costs, and does not present the "
+    "borders as a discovery.",
 )
 small, larger, *middle, loyal = five.sort_values("value").itertuples()
 active, away = sorted(middle, key=lambda segment: segment.recency)

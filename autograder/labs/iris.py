@@ -112,6 +112,8 @@ exercise = Exercise(
         "It is safer to name the columns that you want than to drop those that you do not.",
         "A list of names inside the brackets selects several columns: table[['a', 'b']].",
     ],
+    why="Naming the columns that you want works whatever else the table holds, and in any "
+    "order. Dropping the ones that you know of would let an `Id` through.",
 )
 three = iris.iloc[[0, 50, 100]].reset_index(drop=True)
 exercise.visible(
@@ -216,6 +218,8 @@ exercise = Exercise(
         "There are three steps: make the model, fit it to the data, and read off the labels.",
         "The number of clusters is the model's first argument. After fit, look at labels_.",
     ],
+    why="`labkit.KMeans` tries many starts and keeps the best, so the result does not hang on "
+    "one lucky start. `labels_` then holds one cluster number for each row.",
 )
 exercise.visible(
     case(iris[COLUMNS].iloc[[0, 1, 2, 50, 51, 52]], 2),
@@ -331,6 +335,9 @@ exercise = Exercise(
         "pandas has one function that counts every combination of two variables.",
         "Look up pd.crosstab. Its first argument goes down the side.",
     ],
+    why="Cluster numbers mean nothing, so they cannot be compared with species one to one. A "
+    "cross-table counts every pairing and lets you see which cluster stands for which "
+    "species.",
 )
 exercise.visible(
     case(np.array([0, 0, 1, 1, 1]), pd.Series(["setosa", "virginica", *["virginica"] * 3])),
@@ -432,6 +439,9 @@ exercise = Exercise(
         "axis=1 works along each row. A DataFrame's sum() gives one total per column, so the "
         "grand total takes a second sum().",
     ],
+    why="Each cluster is credited with its commonest species, which is the largest count in "
+    "its row. The diagonal would be right only if the clusters happened to be numbered in "
+    "the species' order.",
 )
 exercise.visible(
     case(counts([[8, 2], [4, 1]], SPECIES[:2])),
@@ -553,6 +563,9 @@ exercise = Exercise(
         "Copy the table, set each row's largest count to 0, and total what is left in each column. "
         "table.idxmax(axis=1) tells you where the largest counts are.",
     ],
+    why="The largest count in a row belongs to the species that the cluster stands for. With "
+    "those set to 0, what is left in a column are that species' flowers that ended up "
+    "elsewhere.",
 )
 exercise.visible(
     case(counts([[8, 2], [4, 1]], SPECIES[:2])),
@@ -642,6 +655,8 @@ Written(
     versicolor. K-means cuts that cloud where the WCSS is lowest, which need not be where the
     species change. More restarts would only find the same best cut again.
     """,
+    why="K-means can only cut where the measurements differ. A full answer therefore ties the "
+    "count of stray flowers to the overlap in the plot.",
 )
 
 # %% [markdown]
@@ -680,6 +695,8 @@ exercise = Exercise(
         "Get one variance per column first. The shares must add up to 1.",
         "A DataFrame's var() gives a Series, and a Series can be divided by its own sum().",
     ],
+    why="Averaged over all pairs of rows, a column adds twice its variance to the squared "
+    "distance. So its share of the total variance is its share of the say.",
 )
 exercise.visible(
     case(pd.DataFrame({"length": [1.0, 2.0, 3.0], "width": [0.0, 0.0, 3.0]})),
@@ -772,6 +789,8 @@ exercise = Exercise(
         "There are two steps: make a table of z-scores, then cluster it as you did the raw one.",
         "labkit.zscore returns a new table and leaves X as it was. Fit the model to the new one.",
     ],
+    why="Z-scores give every column a variance of 1, and so an equal say. The brackets "
+    "matter: subtract the mean first, and then divide.",
 )
 
 
@@ -874,6 +893,9 @@ quiz = Quiz(
         "Each part can be read from a table or a number that your functions printed above.",
         "For the last part, ask what would change in the distances, and what z-scores undo.",
     ],
+    why="Petal length varies most, so it steers the raw clusters, and it happens to separate "
+    "the species well. Scaling takes that advantage away. A change of unit alters a "
+    "column's variance, but not its z-scores.",
 )
 quiz.number(
     "astray",
@@ -955,6 +977,8 @@ Written(
     better, since the two WCSS values are on different scales; I would have had to decide from
     what the measurements mean.
     """,
+    why="Scaling is a choice about how much each column should count. It repairs arbitrary "
+    "units, but it can also turn up a column that holds little but noise.",
 )
 
 # %% [markdown]

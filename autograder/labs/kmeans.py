@@ -116,6 +116,9 @@ exercise = Exercise(
         "For one loop fewer: X minus one centroid holds the differences for all the rows. Square "
         "them and add along each row, and you have one column of the result.",
     ],
+    why="The added axes pair every row with every centroid, which gives an array of rows by "
+    "centroids by columns. Summing the squares over the last axis leaves one number for "
+    "each pair.",
 )
 exercise.visible(
     case(np.array([[1, 2], [4, 2], [0, 1]]), np.array([[0, 0], [4, 6]])),
@@ -258,6 +261,9 @@ exercise = Exercise(
         "Look at the table from Exercise 1. What do you need to know about each of its rows?",
         "min gives the smallest value, and argmin gives its position. Both take an axis.",
     ],
+    why="The nearest centroid is the same by squared distance as by distance, so no root is "
+    "needed. `argmin` along each row gives that centroid's position, where `min` would "
+    "give the distance.",
 )
 exercise.visible(
     case(np.array([[1, 2], [5, 5], [0, 1]]), np.array([[0, 0], [4, 6]])),
@@ -409,6 +415,9 @@ exercise = Exercise(
         "Begin with a copy of the old centroids that can hold fractions, as astype(float) makes, "
         "and overwrite only the clusters that have rows.",
     ],
+    why="The mean is the point with the least total squared distance to a cluster's rows. "
+    "`astype(float)` makes a copy that can hold fractions, and a cluster with no rows is "
+    "never visited, so it keeps its centroid.",
 )
 exercise.visible(
     case(
@@ -575,6 +584,8 @@ exercise = Exercise(
         "Score one cluster first. The WCSS is the total of those scores.",
         "Subtract a cluster's column means from its rows, square every entry, and add them all.",
     ],
+    why="Each row is measured to the mean of its own cluster. The result is a total of "
+    "squares: there is no root and no averaging.",
 )
 exercise.visible(
     case(np.array([[0, 0], [2, 4], [9, 9]]), np.array([0, 0, 1])),
@@ -816,6 +827,9 @@ exercise = Exercise(
         "Use a for loop, and leave it with break once np.array_equal finds the old and the new "
         "centroids the same.",
     ],
+    why="Once the centroids stop moving, the next assignment would be the same, so nothing "
+    "can change again. The copy matters: without it, `before` and `centroids` are one "
+    "array, and always equal.",
 )
 
 
@@ -975,6 +989,9 @@ exercise = Exercise(
         "Make the generator once, before the loop. rng.choice draws with replacement unless you "
         "tell it otherwise.",
     ],
+    why="Two equal centroids would leave one of them without rows, so repeated rows are "
+    "removed before drawing without replacement. One generator serves all the starts, so "
+    "that they differ.",
 )
 exercise.visible(
     case(np.array([[0, 0], [5, 1], [2, 7], [6, 4]]), 2, 50),
@@ -1097,6 +1114,8 @@ Written(
     should run from 20 to 50 starts and keep the lowest WCSS. That makes a poor result unlikely,
     although it does not prove that no better clustering exists.
     """,
+    why="Each step only goes downhill from where it is. Stopping shows that these steps can "
+    "do no more, and says nothing of what another start would reach.",
 )
 assert round(min(scores), 1) == 56.4 and max(scores) > 70 and len(states) == 50
 
@@ -1149,6 +1168,9 @@ exercise = Exercise(
         "Carry two things through the loop: the lowest WCSS so far, and its labels. Begin with "
         "np.inf, and replace both whenever a run does better.",
     ],
+    why="Runs end in different local minima, and the WCSS says which is best. The labels are "
+    "stored together with the lowest score so far, so the best run is returned and not "
+    "the last.",
 )
 
 
@@ -1302,6 +1324,8 @@ exercise = Exercise(
         "two places within b.",
         "Loop over i, and over j from i + 1 on, so that each pair comes up once. Keep two counts.",
     ],
+    why="Asking whether two rows share a cluster does not depend on what the clusters are "
+    "called. The upper triangle lists each pair once, and never pairs a row with itself.",
 )
 exercise.visible(
     case(np.array([0, 0, 0, 1]), np.array([1, 1, 0, 0])),
@@ -1429,6 +1453,9 @@ quiz = Quiz(
         "When a row changes cluster, both means move. For the last part, see what your jaccard "
         "gives for two long arrays of random labels.",
     ],
+    why="The rectangle is split along its long sides, so each corner is 3 from its centroid: "
+    "4 × 9 = 36. A falling WCSS can never return to an earlier clustering. {0} and {4, 7} "
+    "cost 2 × 1.5² = 4.5. Chance for four equal clusters is about 1/7, which is 0.14.",
 )
 quiz.number(
     "rectangle",
@@ -1568,6 +1595,8 @@ Written(
     moving single rows, allowing for the shift of both means, which can lower the WCSS even though
     every row was with its nearest centroid.
     """,
+    why="Both programs lower the same WCSS, so any difference comes from how they search. "
+    "Running both from one start, with the same steps, tells a bug from a weaker search.",
 )
 leads = [row["your WCSS"] - row["labkit's WCSS"] for row in results.values()]
 assert np.allclose(leads[:2], 0) and min(leads[2:]) > 0.1

@@ -107,6 +107,8 @@ exercise = Exercise(
         "Start with one row of each: subtract, square, add up, take the root. Then repeat that.",
         "Make a table with np.zeros((len(A), len(B))), and fill it in two loops.",
     ],
+    why="The added axes pair every row of `A` with every row of `B`. The squares are summed "
+    "over the columns before the root is taken.",
 )
 assert pair_distances(left, right).tolist() == [[6, 10], [10, 6]]
 exercise.visible(
@@ -225,6 +227,9 @@ exercise = Exercise(
         "All three begin from the same table, the one from Exercise 1.",
         "Each method boils the whole table down to one number, so you need no axis.",
     ],
+    why="All three linkages start from the same table of distances between the two clusters' "
+    "rows. They differ only in whether they take its smallest entry, its largest or its "
+    "mean.",
 )
 assert [cluster_distance(left, right, method) for method in BY_PAIRS] == [6, 10, 8]
 tall, near = np.array([[0, 0], [0, 12], [1, 5]]), np.array([[5, 0], [3, 4]])
@@ -355,6 +360,8 @@ exercise = Exercise(
         "A cluster's mean is a point: it has one value for each column.",
         "axis=0 squashes the rows. After that, you need the distance between just two points.",
     ],
+    why="Here the rows are averaged first, and one distance is measured afterwards. Average "
+    "linkage does these in the other order, and is never smaller.",
 )
 assert centroid_distance(left, right) == 6
 exercise.visible(case(left, right), case(tall, near), case(np.array([[0, 0, 1]]), np.eye(3) * 6))
@@ -468,6 +475,8 @@ exercise = Exercise(
         "A mean times its count gives back a total. Totals can be added; means cannot.",
         "np.min gives one number for a whole array. np.minimum compares two arrays place by place.",
     ],
+    why="The nearest or furthest row of the merged cluster lies in one of its two parts. For "
+    "the average, each part counts by its size, since it brings that many of the pairs.",
 )
 for method, merged in zip(BY_PAIRS, (1, 6, 3), strict=True):
     assert merged_distances(BY_PAIRS[method]([1, 2, 3]), 6, 3, 1, method) == merged
@@ -639,6 +648,9 @@ exercise = Exercise(
         "itertools.combinations(clusters, 2) gives each pair of keys once. The next free number is "
         "len(X) plus the number of merges made before this one.",
     ],
+    why="A dictionary of the clusters that are left keeps each one's number and rows "
+    "together. Each round takes out the closest two and adds their union under the next "
+    "free number, as a linkage matrix expects.",
 )
 numbers = np.array([[10], [11], [15], [17]])
 example = build_tree(numbers, lambda A, B: cluster_distance(A, B, "single"))
@@ -824,6 +836,9 @@ Written(
     makes a wide cluster costly to add to, and here gives 8, 5 and 3. I would still prefer single
     linkage for long or curved groups with clear gaps between them, such as two rings.
     """,
+    why="Both trees come from the same distances. Their heights and shapes differ only "
+    "because one linkage listens to the closest pair of rows and the other to the "
+    "furthest.",
 )
 for name, top, sizes in ("single", 2.3, [1, 1, 14]), ("complete", 5.3, [3, 5, 8]):
     assert round(trees[name][-1, 2], 1) == top
@@ -875,6 +890,8 @@ exercise = Exercise(
         "The new label must be the number by which later merges know that cluster. To use a number "
         "from Z as an index, turn it into an int.",
     ],
+    why="Every merge leaves one cluster fewer, so k are left after n - k of them. Counting "
+    "merges, and not comparing heights, also works with ties and inversions.",
 )
 
 
@@ -1023,6 +1040,9 @@ exercise = Exercise(
         "b - a, turned through a right angle, points the right way and has length d. Add a "
         "suitable multiple of it to the middle.",
     ],
+    why="The point must be further from both rows than they are from each other, so that they "
+    "merge first, yet nearer than that to their midpoint. Straight out from the midpoint, "
+    "that holds between √3/2 and 1 times their distance.",
 )
 assert labkit.linkage([[0, 0], [2, 0], [1, 3]], "centroid")[:, 2].tolist() == [2, 3]
 exercise.visible(
@@ -1164,6 +1184,9 @@ exercise = Exercise(
         "Both accept distances in condensed form: a flat array with each pair once. "
         "scipy.spatial.distance.squareform makes it from a square table.",
     ],
+    why="Given a square table, `linkage` would take its rows for data and measure distances "
+    "between them. The entries above the diagonal, as one flat list, are read as "
+    "distances.",
 )
 
 
@@ -1246,6 +1269,10 @@ quiz = Quiz(
         "For the choices, go back to your rules in Exercise 4. Can the merged cluster be closer to "
         "a third than both its parts were? And which rules use only the order of the distances?",
     ],
+    why="An inversion is a merge lower than the one before it, so count the falls in the "
+    "heights. An average lies between its parts, and so cannot undercut both. Squaring "
+    "keeps the order of distances, which is all that a minimum or a maximum uses. One "
+    "more cluster undoes just one merge.",
 )
 falls = np.diff(labkit.linkage(all_states, "centroid")[:, 2]) < 0
 assert (falls.sum(), (~falls).sum()) == (5, 43)

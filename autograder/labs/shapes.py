@@ -119,6 +119,8 @@ exercise = Exercise(
         "Row i of D already holds the distances from row i to every other.",
         "Get one total per row. min gives the smallest total, and argmin says where it is.",
     ],
+    why="Each row of `D` holds one row's distances to all the others, so its sum is the cost "
+    "of making that row the centre. `argmin` gives the position of the cheapest.",
 )
 five_values = between_all(column(0, 1, 2, 3, 20))
 assert list(five_values.sum(axis=1)) == [26, 23, 22, 23, 74]
@@ -240,6 +242,9 @@ exercise = Exercise(
         "np.abs(X - centre).sum(axis=1) is one column of it, and argmin along its rows assigns.",
         "Start the result as a copy of the centres, in floats. Overwrite those that have rows.",
     ],
+    why="Manhattan distance and the median belong together: column by column, the median has "
+    "the least total absolute difference. A centre with no rows has no median, so it "
+    "stays where it is.",
 )
 exercise.visible(
     case(column(0, 1, 8, 9, 50), column(0, 10)),
@@ -390,6 +395,9 @@ exercise = Exercise(
         "x[:, None] is a column, so x[:, None] - means has the shape of the result.",
         "Each row must add up to 1. sum(axis=1, keepdims=True) gives the totals to divide by.",
     ],
+    why="This is Bayes' rule: each component's weight times its density, divided by the total "
+    "over the components. The factor 1/sd must stay, since it differs between components, "
+    "while the constant √(2π) cancels.",
 )
 exercise.visible(
     case(np.array([1.0]), np.array([0.75, 0.25]), np.array([0.0, 2]), np.array([1.0, 1])),
@@ -557,6 +565,8 @@ exercise = Exercise(
         "A row is at distance 0 from itself, so it counts without any help. Both comparisons "
         "include equality.",
     ],
+    why="A row is at distance 0 from itself, so it counts among its own neighbours, as in "
+    "scikit-learn. Both comparisons include their boundary.",
 )
 exercise.visible(
     case(column(0.0, 2, 3, 9), 2, 3, note="two rows exactly eps apart"),
@@ -681,6 +691,9 @@ exercise = Exercise(
         "Of the rows that you have just labelled, only the core points go on the to-do list. The "
         "cluster is complete when the list is empty.",
     ],
+    why="A cluster starts from a core row that has no label, and spreads to everything within "
+    "reach. Only core rows pass it on, so border rows join without extending it. Whatever "
+    "is never reached stays -1.",
 )
 
 
@@ -847,6 +860,8 @@ Written(
     eps works when one cluster is much sparser than the gap between two others, since a radius that
     holds the sparse one together also merges those two. HDBSCAN is made for that case.
     """,
+    why="Every score builds in an idea of what a cluster is. One that shares a method's idea "
+    "will favour that method, whether or not the idea fits the data.",
 )
 counts = [len(set(found) - {-1}) for found in by_density.values()]
 assert counts[0] > 5 and counts[1:] == [2, 1]
@@ -905,6 +920,9 @@ exercise = Exercise(
         "np.cumsum gives the share held by the first one, two, three... If the first total that is "
         "enough stands at position 1, how many components is that?",
     ],
+    why="After centring, the singular vectors are the principal directions, and the squared "
+    "singular values are in proportion to their variances. Count the components that "
+    "still fall short of the share, and take one more.",
 )
 
 
@@ -1088,6 +1106,9 @@ exercise = Exercise(
         "For each column, mark the rows where both their own value and row i's are known. Only "
         "those add to either total. Beware that NaN times 0 is still NaN.",
     ],
+    why="Dividing by the range puts a number's difference between 0 and 1, like a category's. "
+    "A column that is missing for either row is left out of both the total and the "
+    "weights, so it counts as neither alike nor different.",
 )
 four_birds = pd.DataFrame(
     {"mass": [3000, 5000, 4000, np.nan], "island": pd.Categorical(["Dream"] * 2 + ["Biscoe"] * 2)}
@@ -1260,6 +1281,9 @@ quiz = Quiz(
         "Ask three questions. Can a mean be taken? Must every row get a cluster? Is a cluster a "
         "blob around a centre?",
     ],
+    why="Winding shapes with strays call for density, and chances of belonging for a mixture. "
+    "Medians shrug off a few wild values. Mixed columns need Gower's distance, and a "
+    "medoid is a real respondent. Tilted ellipses can follow long, slanting groups.",
 )
 quiz.choice(
     "roads",
@@ -1359,6 +1383,8 @@ Written(
     centres are real patients. I would trust only clusters that come back under resampling and
     other sensible weights, and that differ in something not used, such as later diagnoses.
     """,
+    why='Coding, filling in and scaling all decide what "similar" means before any clustering '
+    "starts. So review a plan by asking what each step does to the distances.",
 )
 
 # %% [markdown]
