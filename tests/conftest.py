@@ -50,7 +50,8 @@ def page():
         chromium = shutil.which("chromium") or playwright.chromium.executable_path
         if not Path(chromium).exists() and not os.environ.get("CI"):
             pytest.skip("no Chromium: put it on PATH, or run `playwright install chromium`")
-        browser = playwright.chromium.launch(executable_path=chromium)
+        only_here = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+        browser = playwright.chromium.launch(executable_path=chromium, args=[only_here])
         page = browser.new_page(viewport={"width": 1200, "height": 900})
         page.set_default_timeout(120_000)
         yield page

@@ -4,6 +4,7 @@ These tests need LABKIT_PYODIDE to name a folder that holds Pyodide.
 """
 
 import json
+import os
 import re
 import shutil
 import zipfile
@@ -50,6 +51,8 @@ def home(tmp_path_factory):
     shutil.copy(NOTEBOOKS / "start-here.ipynb", home / "readings")
     autograder("init", home / "course", "--lab", "iris", "--lab", "college")
     release(home)
+    for path in (home / "www").rglob("*"):  # a browser keeps an old file long, without asking
+        os.utime(path, (1e9, 1e9))
     return home
 
 
@@ -66,8 +69,8 @@ def site(home, page):
     faults = []
     page.set_default_timeout(PATIENCE["timeout"])
     with lite.hosting(home / "www") as host:
-        outside = re.compile(rf"^https?://(?!{re.escape(host.removeprefix('http://'))}/)")
-        page.context.route(outside, lambda route: (faults.append(route.request.url), route.abort()))
+        ours = (f"{host}/", "blob:", "data:")
+        page.context.on("request", lambda asked: asked.url.startswith(ours) or faults.append(asked))
         page.on("pageerror", lambda error: faults.append(error))
         yield f"{host}/{quote('my class')}"
     assert faults == []
