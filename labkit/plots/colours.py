@@ -108,7 +108,8 @@ def named(labels: Labels, names: Mapping[int, str] | Sequence[str]) -> Any:
         raise ValueError(f"Only numbered clusters can be named, and one is {numbers[0]!r}.")
     given = dict(names.items() if hasattr(names, "items") else enumerate(names))
     texts = [given.get(number, str(number)) for number in range(numbers.max() + 1)]
-    texts += ["noise"] * (int(numbers.min()) < 0)
+    if numbers.min() < 0:
+        texts.append("noise")
     if len(set(texts)) < len(texts):
         raise ValueError(f"Each cluster needs a name of its own, but they are {texts}.")
     places = np.where(numbers < 0, len(texts) - 1, numbers)[codes]
