@@ -21,6 +21,10 @@ class Handler(SimpleHTTPRequestHandler):
         ".wasm": "application/wasm",
     }
 
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # the reader has left the page
+            super().handle()
+
     def log_message(self, *_: Any) -> None:
         pass
 

@@ -131,6 +131,15 @@ def test_from_a_link_to_a_grade(page, site, home, tmp_path):
     lite.wait_for_notebook(page)
     expect(lite.show(page, "measurements")).to_contain_text("größer")
 
+    page.evaluate("jupyterapp.commands.execute('notebook:insert-cell-below')")
+    explorer = lite.run(page, page.evaluate(f"{lite.PANEL}.content.activeCell.model.id"), EXPLORER)
+    figure = explorer.locator("img.widget-image")
+    before, source = figure.screenshot(), figure.get_attribute("src")
+    explorer.locator(".noUi-handle").first.press("ArrowRight")
+    expect(figure).not_to_have_attribute("src", source, **PATIENCE)
+    assert figure.screenshot() != before
+    page.screenshot(path=tmp_path / "explorer.png")
+
     with page.expect_download() as download:
         press(page, "Download")
     handed_in = tmp_path / "in" / "ada" / download.value.suggested_filename
@@ -146,19 +155,15 @@ def test_from_a_link_to_a_grade(page, site, home, tmp_path):
         assert headings[state] in json.dumps(seen[name]["outputs"]), name
 
 
-def test_an_explorer_moves_and_python_reads_an_uploaded_table(page, site, tmp_path):
+def test_python_reads_an_uploaded_table_even_after_a_forced_reload(page, site, tmp_path):
     page.goto(f"{site}/start-here.html")
     page.get_by_role("link", name="Run this page in your browser").click()
+    page.wait_for_function("navigator.serviceWorker.controller")
+    page.context.new_cdp_session(page).send("Page.reload", {"ignoreCache": True})
+    page.wait_for_function(
+        "sessionStorage['labkit-reloaded'] && navigator.serviceWorker.controller"
+    )
     lite.wait_for_notebook(page)
-    first = next(cell for cell in lite.notebook(page)["cells"] if cell["cell_type"] == "code")
-    explorer = lite.run(page, first["id"], EXPLORER)
-    figure = explorer.locator("img.widget-image")
-    before, source = figure.screenshot(), figure.get_attribute("src")
-    explorer.locator(".noUi-handle").first.press("ArrowRight")
-    expect(figure).not_to_have_attribute("src", source, **PATIENCE)
-    assert figure.screenshot() != before
-    page.screenshot(path=tmp_path / "explorer.png")
-
     for content in [b"shop;size\r\nold;1\r\n", "shop;size\r\nCafé;2\r\n".encode("cp1252")]:
         (tmp_path / "my shops.csv").write_bytes(content)
         told = upload(page, tmp_path / "my shops.csv")
