@@ -111,12 +111,12 @@ def python(code: str) -> Markup:
 TEMPLATES = Path(__file__).parent / "templates"
 
 
-def _number(value: float) -> str:
+def number(value: float) -> str:
     return f"{round(value, 2):g}"
 
 
 def _counted(count: float, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{_number(count)} {noun}s"
+    return f"1 {noun}" if count == 1 else f"{number(count)} {noun}s"
 
 
 _ENVIRONMENT = Environment(
@@ -131,7 +131,7 @@ _ENVIRONMENT.filters |= {
     "freehand": freehand,
     "sentence": sentence,
     "python": python,
-    "number": _number,
+    "number": number,
     "counted": _counted,
 }
 

@@ -17,13 +17,34 @@ LabsWithWork = Annotated[
 ]
 
 
-def feedback(labs: LabsWithWork = None, course: CourseOption = Path()) -> None:
+class Upload(StrEnum):
+    canvas = "canvas"
+    moodle = "moodle"
+
+
+def feedback(
+    labs: LabsWithWork = None,
+    course: CourseOption = Path(),
+    form: Annotated[
+        Upload | None,
+        typer.Option("--format", case_sensitive=False, help="Also make this LMS's bulk upload."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The zip to write.", show_default="LAB-feedback.zip")
+    ] = None,
+) -> None:
     """Write each student a page with their marks, mistakes and comments. It needs no network."""
+    from autograder.lms.uploads import write_upload
     from autograder.marking.scores import NEEDS_MARKING
     from autograder.reports.feedback import write_feedback
 
     opened = open_course(course)
-    for lab in _with_work(opened, labs):
+    chosen = _with_work(opened, labs)
+    if (form and len(chosen) > 1) or (out and not form):
+        raise Refusal("A zip is for one lab and one LMS, as in `feedback iris --format canvas`.")
+    for lab in chosen:
+        if form:
+            print(*write_upload(opened, lab, form, out or Path(f"{lab}-feedback.zip")), sep="\n")
         written = write_feedback(opened, lab)
         print(f"{lab}: wrote {len(written)} as {opened.feedback('STUDENT', lab) / lab}.html")
         if waiting := sum(row.status == NEEDS_MARKING for row in written):
