@@ -54,6 +54,10 @@ class Course:
     def secret(self) -> Path:
         return self.root / "secret"
 
+    def shipped(self, lab: str) -> Path:
+        """The master as labkit gave it, before the instructor's changes."""
+        return self.root / "shipped" / f"{lab}.py"
+
     def source(self, lab: str) -> Path:
         return self.root / "source" / lab
 

@@ -16,7 +16,7 @@ from autograder.build.lab import BuiltLab, build_lab
 from autograder.build.master import SHIPPED, masters_in
 from autograder.build.notebooks import gradebook_notebook, student_notebook
 from autograder.build.solutions import write_solutions
-from autograder.course import FORMAT, MARKER, Course
+from autograder.course import FORMAT, MARKER, Course, Files, read_folder
 from autograder.handmarks import HandMarks
 from autograder.lab import Lab
 from autograder.results import read_results
@@ -36,9 +36,9 @@ configure(c, __file__)
 """
 
 
-def create_course(folder: Path, labs: list[str]) -> Course:
+def create_course(folder: Path, labs: list[str], last_term: Course | None = None) -> Course:
     """Make the course out of sight, then move it in, so that a failure leaves nothing behind."""
-    masters = masters_in(SHIPPED, labs)
+    starting = _carried_over(last_term, labs) if last_term else _as_shipped(labs)
     if (folder / MARKER).exists():
         raise Refusal(f"{folder} is a course already. To rebuild its labs, use `autograder build`.")
     if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
@@ -53,13 +53,31 @@ def create_course(folder: Path, labs: list[str]) -> Course:
             {
                 draft.root / MARKER: json.dumps({"format": FORMAT, "id": name}, indent=1),
                 draft.root / "nbgrader_config.py": CONFIG,
-                **{draft.masters / path.name: path.read_bytes() for path in masters},
+                **{draft.root / name: content for name, content in starting.items()},
             }
         )
         build_course(draft, [], discard_marks=False)
         for entry in sorted(draft.root.glob("[!.]*"), key=lambda path: path.name == MARKER):
             shutil.move(entry, folder / entry.name)
     return Course.open(folder)
+
+
+def _as_shipped(labs: list[str]) -> Files:
+    masters = {path.name: path.read_bytes() for path in masters_in(SHIPPED, labs)}
+    return {f"{top}/{name}": masters[name] for name in masters for top in ("masters", "shipped")}
+
+
+def _carried_over(old: Course, labs: list[str]) -> Files:
+    """What the instructor wrote: masters with their files, and ordinary nbgrader assignments."""
+    every, chosen = ({path.stem for path in masters_in(old.masters, named)} for named in ([], labs))
+    unwanted = {"masters": every - chosen, "shipped": every - chosen, "source": every}
+    return {
+        f"{top}/{name}": content
+        for top in unwanted
+        for name, content in read_folder(old.root / top).items()
+        if name.partition("/")[0].removesuffix(".py") not in unwanted[top]
+        if top != "source" or not labs
+    }
 
 
 def build_course(course: Course, labs: list[str], discard_marks: bool) -> list[BuiltLab]:

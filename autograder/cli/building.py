@@ -1,4 +1,4 @@
-"""init, build and solutions."""
+"""init, build, update and solutions."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from autograder.cli.options import CourseOption, LabsArgument
+from autograder.course import Course
 from autograder.upgrade import open_course
+from labkit.commandline import Refusal
 
 
 def init(
@@ -14,11 +16,15 @@ def init(
     lab: Annotated[
         list[str] | None, typer.Option(help="Include only this lab. May be repeated.")
     ] = None,
+    last_term: Annotated[
+        Path | None,
+        typer.Option("--from", help="Start a new term with this course's masters, not labkit's."),
+    ] = None,
 ) -> None:
     """Make an nbgrader course holding the labs, with hidden cases of its own."""
     from autograder.build.install import create_course
 
-    made = create_course(course, lab or [])
+    made = create_course(course, lab or [], Course.open(last_term) if last_term else None)
     print(f"Made {made.root} with the labs {', '.join(made.labs())}.")
     print(
         "Keep it from students: it holds the solutions. Hand out what `autograder release` makes."
@@ -54,6 +60,35 @@ def build(
         print(f"Built {lab.master.name}: {len(lab.visible)} exercises, {mistakes} known mistakes.")
 
 
+def update(
+    labs: LabsArgument = None,
+    course: CourseOption = Path(),
+    diff: Annotated[bool, typer.Option("--diff", help="Show labkit's changes.")] = False,
+    take: Annotated[bool, typer.Option("--take", help="Merge them in, and rebuild.")] = False,
+    skip: Annotated[bool, typer.Option("--skip", help="Do not offer them again.")] = False,
+) -> None:
+    """After an upgrade, show which shipped labs have changed, or take the changes.
+
+    Your own edits stay. To add a shipped lab that the course lacks, name it with --take.
+    """
+    from autograder.build.updating import updates
+
+    if take and skip:
+        raise Refusal("Give either --take or --skip.")
+    found = updates(open_course(course), labs or [])
+    for each in found:
+        if take and (each.is_new or (labs and each.own is None)):
+            print(*each.take(), sep="\n", flush=True)
+        elif skip and each.is_new:
+            each.skip()
+            print(f"{each.name}: left as you have it.")
+        else:
+            print(each.describe(), *(each.diff() if diff and each.is_new else []), sep="\n")
+    if any(each.is_new for each in found) and not skip:
+        then = "Release the labs again, and grade again any that have work."
+        print(then if take else "See the changes with --diff, and take them with --take.")
+
+
 def solutions(
     labs: LabsArgument = None,
     course: CourseOption = Path(),
@@ -69,4 +104,4 @@ def solutions(
         print(f"Wrote {path}")
 
 
-COMMANDS = [init, build, solutions]
+COMMANDS = [init, build, update, solutions]
