@@ -25,8 +25,11 @@ PREFIX = "practice-"  # begins the id of each cell that the build writes into a 
 OPENING = """\
 ## Exercises
 
-These take about 15 minutes, and are not graded. Answer in the cell below each one, run it, and then
-run its check. If you have just opened this notebook, first run the cells above."""
+These take about 15 minutes, and are not graded. Answer in the cell below each one, in place of the
+question marks or the `raise` line. Run that cell, and then its check. If you have just opened this
+notebook, first run the cells above.
+
+If you are studying alone, `labkit.solution("{chapter}", "Exercise 1")` shows one solution."""
 
 
 @dataclass
@@ -58,7 +61,7 @@ class Practice:
     def _cells(self) -> list[NotebookNode]:
         as_a_lab = student_notebook(source_notebook(self.master, self.tasks, self.visible))
         blank = {cell.id: cell.source for cell in as_a_lab.cells}
-        cells = [v4.new_markdown_cell(OPENING, id=f"{PREFIX}opening")]
+        cells = [v4.new_markdown_cell(OPENING.format(chapter=self.name), id=f"{PREFIX}opening")]
         for task in self.tasks:
             arguments, name = f'("{self.name}", "{task.name}")', PREFIX + task.name
             statement = [

@@ -210,6 +210,11 @@ exercise.visible(
         "Hazel",
     ),
 )
+# A name is right by luck too often for two cases to tell one mistake from another.
+rng = np.random.default_rng(0)
+for _ in range(10):
+    table = pd.DataFrame(rng.permutation(99)[:18].reshape(6, 3), list("ABCDEF"), list("xyz"))
+    exercise.visible(case(table, "C"))
 
 
 @exercise.mistake(
@@ -232,6 +237,16 @@ def furthest(table, name):
 @exercise.mistake("That is the distance. Return the name of the row: use `idxmin` for `min`.")
 def distance(table, name):
     return np.linalg.norm(table.drop(name) - table.loc[name], axis=1).min()
+
+
+@exercise.mistake("Differences of opposite sign cancel. Square them before you add them up.")
+def signed(table, name):
+    return (table.drop(name) - table.loc[name]).sum(axis="columns").idxmin()
+
+
+@exercise.mistake("That is a position. Return the name of the row: use `idxmin` for `argmin`.")
+def position(table, name):
+    return ((table.drop(name) - table.loc[name]) ** 2).sum(axis="columns").argmin()
 
 
 @exercise.also_correct

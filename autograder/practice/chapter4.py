@@ -153,6 +153,11 @@ def random_labels(n, p, k):
     return round(labkit.silhouette(rng.uniform(size=(n, p)), rng.integers(k, size=n)).mean(), 2)
 
 
+@exercise.mistake("That is what two columns score. Draw p columns.")
+def two_columns(n, p, k):
+    return noise_silhouette(n, 2, k)
+
+
 @exercise.also_correct
 def another_draw(n, p, k):
     rows = pd.DataFrame(np.random.RandomState(5).rand(p, n).T)

@@ -192,6 +192,12 @@ exercise.visible(
         pd.Series([False, False, False, True]),
     ),
 )
+# A name is right by luck too often for two cases to tell one mistake from another.
+rng = np.random.default_rng(0)
+for _ in range(12):
+    values = rng.normal([500, 20, 900, 6], [200, 6, 3, 1], (6, 4)).round(1)
+    table = pd.DataFrame(values, columns=["fee", "size", "rate", "age"])
+    exercise.visible(case(table, pd.Series(table.index < 2)))
 
 
 @exercise.mistake(
@@ -205,6 +211,30 @@ def raw_units(table, inside):
 @exercise.mistake("A cluster can stand out by being low. Drop the signs with `.abs()`.")
 def only_above(table, inside):
     return ((table[inside].mean() - table.mean()) / table.std()).idxmax()
+
+
+@exercise.mistake(
+    "That is the column with the largest mean. Compare each mean with the overall one."
+)
+def largest_mean(table, inside):
+    return table[inside].mean().idxmax()
+
+
+@exercise.mistake("You divided by the variance. Divide by the standard deviation.")
+def by_variance(table, inside):
+    return ((table[inside].mean() - table.mean()) / table.var()).abs().idxmax()
+
+
+@exercise.mistake("You divided by the overall mean. Divide by the standard deviation.")
+def by_mean(table, inside):
+    return (table[inside].mean() / table.mean() - 1).abs().idxmax()
+
+
+@exercise.mistake(
+    "That is how far it stands out. Return the column's name: use `idxmax` for `max`."
+)
+def value(table, inside):
+    return ((table[inside].mean() - table.mean()) / table.std()).abs().max()
 
 
 @exercise.also_correct

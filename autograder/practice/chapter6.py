@@ -162,6 +162,11 @@ def at_the_cut(tree, height):
     return 1 + np.sum(tree[:, 2] >= height)
 
 
+@exercise.mistake("Column 3 holds the sizes. The heights are in column 2.")
+def by_size(tree, height):
+    return 1 + np.sum(tree[:, 3] > height)
+
+
 @exercise.also_correct
 def from_the_bottom(tree, height):
     return len(tree) + 1 - sum(merge[2] <= height for merge in tree)

@@ -192,6 +192,7 @@ exercise = Exercise(
     "nothing of the data.",
 )
 exercise.visible(case([9, 6, 3, 3, 3, 3, 2, 1, 1, 1, 1, 1]), case([40, 12, 7, 7, 5, 5, 5, 2, 1]))
+exercise.visible(case([30, 8, 8, 8, 4, 2, 2, 1]), case([6, 4, 2, 2, 2, 1]))
 
 
 @exercise.mistake("One cluster lasts for ever. Leave the 1s out.")
@@ -207,6 +208,11 @@ def length(counts):
 @exercise.mistake("That is the largest count. You need the one that occurs most often.")
 def largest(counts):
     return max(counts)
+
+
+@exercise.mistake("That is the last count before 1. You need the one that occurs most often.")
+def last(counts):
+    return min(k for k in counts if k > 1)
 
 
 @exercise.also_correct

@@ -208,6 +208,11 @@ def largest_label(labels):
     return labels.max()
 
 
+@exercise.mistake("That is the number of rows in clusters. Count the different labels.")
+def rows(labels):
+    return np.sum(labels != -1)
+
+
 @exercise.also_correct
 def from_the_largest(labels):
     return labels.max() + 1
