@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from labkit.commandline import Refusal, put_scripts_on_path
-from labkit.paths import files_in
+from labkit.commandline import Refusal
+from labkit.paths import files_in, long_path
 
 if TYPE_CHECKING:
     from nbgrader.api import Gradebook
+    from sqlalchemy import URL
 
 FORMAT = 2
 MARKER = "course.json"
@@ -69,7 +70,7 @@ class Course:
 
     def versions(self, student: str, lab: str) -> Path:
         """Holds a folder for each version of a student's files that the grader has seen."""
-        return self.root / "versions" / student / lab
+        return long_path(self.root / "versions" / student / lab)
 
     def autograded(self, student: str, lab: str) -> Path:
         return self.root / "autograded" / student / lab
@@ -94,9 +95,10 @@ class Course:
         from sqlalchemy import URL
         from sqlalchemy.exc import OperationalError
 
-        put_scripts_on_path()  # a new gradebook runs `alembic`
         address = URL.create("sqlite", database=str(self.root / "gradebook.db"))
         try:
+            if not (self.root / "gradebook.db").exists():
+                _stamp_version(address)
             with Gradebook(address, self.settings["id"]) as book:
                 yield book
         except OperationalError as error:
@@ -118,6 +120,17 @@ class Course:
                     f"Another autograder command is working in {self.root}. Try again when it ends."
                 ) from None
             yield
+
+
+def _stamp_version(address: "URL") -> None:
+    """Begin a gradebook. nbgrader would run the `alembic` program, which may not be on the PATH."""
+    from alembic.migration import MigrationContext
+    from alembic.script import ScriptDirectory
+    from nbgrader.dbutil import ALEMBIC_DIR
+    from sqlalchemy import NullPool, create_engine
+
+    with create_engine(address, poolclass=NullPool).begin() as connection:
+        MigrationContext.configure(connection).stamp(ScriptDirectory(ALEMBIC_DIR), "head")
 
 
 def choose(available: list[str], chosen: list[str] | None) -> list[str]:

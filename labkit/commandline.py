@@ -1,6 +1,8 @@
 """What the `labkit` and `autograder` commands share."""
 
 import os
+import re
+import shlex
 import sys
 import sysconfig
 from pathlib import Path
@@ -27,6 +29,14 @@ def new_app(summary: str) -> typer.Typer:
     )
 
 
+def quoted(word: object) -> str:
+    """A path or a name as it is typed in a command, in this system's shells."""
+    text = str(word)
+    if sys.platform != "win32":
+        return shlex.quote(text)
+    return text if re.fullmatch(r"[\w.:\\/-]+", text) else f'"{text}"'
+
+
 def put_scripts_on_path() -> None:
     """Jupyter and nbgrader start programs by name, also where no environment was activated."""
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
@@ -45,11 +55,13 @@ def serve_jupyterlab(folder: Path, page: str, options: list[str]) -> None:
 def run(app: typer.Typer) -> None:
     """Run a command. A refusal, or trouble with a file, is one line and a non-zero exit."""
     put_scripts_on_path()
+    # Importing Jupyter would spend two seconds on this optional checker, which nothing here uses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app()
     except Refusal as refusal:
         sys.exit(f"Error: {refusal}")
     except OSError as error:
-        where = f": {error.filename}" if error.filename else ""
+        where = f": {error.filename}".replace("\\\\?\\", "") if error.filename else ""
         sys.exit(f"Error: {error.strerror or error}{where}")

@@ -1,6 +1,8 @@
 """Where the course's data and notebooks are: inside the installed package, or beside a checkout."""
 
 import os
+import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -14,6 +16,20 @@ SOLUTIONS = (_IN_A_SITE if (_IN_A_SITE / "solutions").is_dir() else _WITH_THE_MA
 RUN_SCRIPT = _HOME / "run.py"
 
 _CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
+_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|(COM|LPT)[\d¹²³]|CONIN\$|CONOUT\$) *(\..*)?", re.IGNORECASE)
+
+
+def long_path(path: Path) -> Path:
+    """The same place, in the form in which Windows takes more than 260 characters."""
+    full = os.path.abspath(path)  # noqa: PTH100
+    if sys.platform != "win32" or full.startswith(("\\\\?\\", "\\\\.\\")):
+        return path
+    return Path(f"\\\\?\\UNC{full[1:]}" if full.startswith("\\\\") else f"\\\\?\\{full}")
+
+
+def is_reserved(name: str) -> bool:
+    """Whether this system cannot give a file this name, as Windows cannot `aux.py` or `notes.`."""
+    return sys.platform == "win32" and bool(_DEVICE.fullmatch(name) or name.endswith((".", " ")))
 
 
 def is_clutter(parts: Iterable[str]) -> bool:

@@ -1,6 +1,5 @@
 """grade, versions and demo."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,7 @@ from autograder.cli.options import CourseOption, LabArgument, OpenOption
 from autograder.cli.returning import report
 from autograder.sandbox.limits import Limits
 from autograder.upgrade import open_course
-from labkit.commandline import Refusal
+from labkit.commandline import Refusal, quoted
 
 TimeoutOption = Annotated[float, typer.Option(min=0.1, help="Seconds for each cell and each test.")]
 MemoryOption = Annotated[int, typer.Option(min=200, help="Megabytes for each notebook.")]
@@ -96,9 +95,7 @@ def demo(
     show: OpenOption = True,
 ) -> None:
     """Make up a class from the iris lab's solutions and known mistakes, grade it, and report."""
-    print(
-        "Making a synthetic class and grading it. The first run also compiles labkit.", flush=True
-    )
+    print("Making a synthetic class and grading it.", flush=True)
     from autograder.demo import LAB, demo_course, grade_demo
     from autograder.reports.feedback import write_feedback
 
@@ -106,7 +103,7 @@ def demo(
     print(grade_demo(course).text())
     write_feedback(course, LAB)
     print(f"Each synthetic student's feedback is in {course.root / 'feedback'}")
-    print(f"To mark their written answers: autograder mark --course {shlex.quote(str(folder))}")
+    print(f"To mark their written answers: autograder mark --course {quoted(folder)}")
     report([LAB], course.root, show=show)
 
 

@@ -1,6 +1,5 @@
 """release and gradescope."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,7 @@ from autograder.cli.options import CourseOption, LabArgument, LabsArgument
 from autograder.course import Course
 from autograder.sandbox.limits import Limits
 from autograder.upgrade import open_course
-from labkit.commandline import PyodideOption, Refusal
+from labkit.commandline import PyodideOption, Refusal, quoted
 
 
 def release(
@@ -52,7 +51,7 @@ def release(
 def _post(course: Course, labs: list[str], exchange: Path) -> None:
     from autograder.release.exchange import release_to_exchange
 
-    config = shlex.quote(str(release_to_exchange(course, labs, exchange)))
+    config = quoted(release_to_exchange(course, labs, exchange))
     print(
         f"Posted {', '.join(labs)}, and closed the course folder to other users.",
         "Each student runs this once (or an administrator copies the file to /etc/jupyter):",

@@ -11,6 +11,7 @@ from autograder.deadlines.terms import Deadlines, Extension, Policy, Receipt, Te
 from autograder.deadlines.times import in_zone, is_stamp, read_stamp, show_span
 from autograder.gradebook import from_gradebook
 from autograder.results import Result
+from labkit.commandline import quoted
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,11 @@ def assess(
         receipt = None
     lateness = _under_terms(deadlines, submission, result, receipt)
     if receipt and receipt.doubt:
-        remedy = f"{receipt.doubt}; to let it count, use `autograder received {lab} {student} TIME`"
+        command = f"autograder received {lab} {quoted(student)} TIME"
+        remedy = f"{receipt.doubt}; to let it count, use `{command}`"
         return replace(lateness, percent=None, remedy=remedy, has_no_time=False)
     if result and result.doubt:
-        remedy = f"{result.doubt}; pin one with `autograder versions {lab} {student}`"
+        remedy = f"{result.doubt}; pin one with `autograder versions {lab} {quoted(student)}`"
         return replace(lateness, percent=None, remedy=remedy, has_no_time=False)
     return lateness
 

@@ -12,6 +12,7 @@ from autograder.grade.notebook import Graded
 from autograder.intake.downloads import CANVAS, TIMESTAMP
 from autograder.intake.versions import History
 from autograder.results import Result
+from labkit.paths import long_path
 from labkit.staging import staged, write_whole
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def save_versions(course: Course, arrival: Arrival) -> None:
 def _as_submitted(course: Course, arrival: Arrival) -> tuple[dict[Path, str | bytes], list[Path]]:
     """The files to write so that submitted/ is current and no version is lost, and those to go."""
     history, result = arrival.history, arrival.result
-    current = course.submitted(result.student, result.lab)
+    current = long_path(course.submitted(result.student, result.lab))
     files: dict[Path, str | bytes] = {}
     # What nbgrader has collected stays where it is, also when it is too large to copy.
     in_place = result.files_digest == history.in_submitted

@@ -9,7 +9,7 @@ from autograder.deadlines.times import show_time
 from autograder.inert import plain
 from autograder.intake.versions import History, Version
 from autograder.results import read_result, read_results
-from labkit.commandline import Refusal
+from labkit.commandline import Refusal, quoted
 from labkit.paths import files_in
 
 
@@ -36,7 +36,10 @@ def describe_versions(course: Course, lab: str, student: str | None) -> list[str
                 lines.append(f"     in {history.folder / version.digest}")
     if not lines:
         return [f"Nobody has more than one version of {lab}."]
-    return [*lines, f"To choose: autograder versions {lab} {student or 'STUDENT'} --pin NUMBER"]
+    return [
+        *lines,
+        f"To choose: autograder versions {lab} {quoted(student or 'STUDENT')} --pin NUMBER",
+    ]
 
 
 def _facts(history: History, version: Version, zone: str | None) -> Iterator[str]:
