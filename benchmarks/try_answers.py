@@ -28,8 +28,9 @@ import pandas as pd
 
 from autograder.build.lab import BuiltLab, build_lab
 from autograder.build.master import SHIPPED
+from labkit.checking.advising import advise
 from labkit.checking.calling import ask
-from labkit.checking.judge import NOT_ATTEMPTED, PASSED, examine, judge
+from labkit.checking.judge import NOT_ATTEMPTED, PASSED, judge
 
 SECONDS = 10  # of processor time for one answer
 NAMED, EXPLAINED, CHECKLIST = "known mistake", "explained", "checklist only"
@@ -68,7 +69,7 @@ def try_answer(lab: str, task: str, code: str) -> tuple[str, str, float]:
         except Exception as error:
             return UNRUN, repr(error), 0
         start = time.process_time()
-        verdict, explanation = examine(visible, ask(notebook, visible.question()))
+        advice = advise(visible, notebook, built.visible.get)
         seconds = time.process_time() - start
         later = judge(hidden, ask(notebook, hidden.question()))
     except Endless:
@@ -76,13 +77,13 @@ def try_answer(lab: str, task: str, code: str) -> tuple[str, str, float]:
     finally:
         if hasattr(signal, "setitimer"):
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    verdict, said = advice.verdict, "\n".join(advice.sentences)
     if verdict.state == PASSED and later.state != PASSED:
         return HIDDEN_ONLY, later.message, seconds
     if verdict.state in (PASSED, NOT_ATTEMPTED):
-        return verdict.state, verdict.message, seconds
-    kind = CHECKLIST if explanation and not explanation.names_a_cause else EXPLAINED
-    said = verdict.message
-    if explanation and "error" in (outcome := explanation.trial.outcome):
+        return advice.state, said, seconds
+    kind = EXPLAINED if advice.names_a_cause else CHECKLIST
+    if advice.trial and "error" in (outcome := advice.trial.outcome):
         said += f"\n[{outcome['error']}: {outcome['message'][:150]}]"
     if later.state == PASSED:
         said += "\n[It passes the hidden cases.]"

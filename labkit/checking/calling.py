@@ -33,8 +33,7 @@ def ask(namespace: Mapping[str, Any], question: Question) -> list[Outcome]:
     attempt = _look_up if question.kind == "quiz" else _call
     outcomes = []
     for args in question.inputs:
-        # Warnings cost nothing, and nbgrader gives no marks to a cell that writes to stderr.
-        with warnings.catch_warnings(action="ignore"), redirect_stderr(sys.stdout), _seeded():
+        with undisturbed():
             try:
                 outcomes.append(attempt(answer, args, question))
             except (Exception, SystemExit) as error:
@@ -99,6 +98,8 @@ def describe_error(error: BaseException, answer: str) -> Outcome:
         return {"blank": f"Replace the line `raise NotImplementedError()`{where} with your code."}
     code = linecache.getline(frame.f_code.co_filename, line).strip() if frame else ""
     outcome = {"error": type(error).__name__, "message": str(error)[:300], "line": code[:200]}
+    if frame and isinstance(error, ValueError | TypeError):
+        outcome["from"] = str(frames[-1][0].f_globals.get("__name__")).partition(".")[0]
     name, known = getattr(error, "name", None), []
     if isinstance(error, NameError | ImportError) and name:
         outcome["missing"] = name
@@ -119,12 +120,14 @@ def seed_randomness() -> None:
 
 
 @contextmanager
-def _seeded() -> Iterator[None]:
-    """Seed for one call, and leave the notebook's own random numbers as they were."""
+def undisturbed() -> Iterator[None]:
+    """Seed and silence warnings, and then leave the notebook's random numbers as they were."""
     states = random.getstate(), np.random.get_state(), _ENTROPY.randbits
     seed_randomness()
     try:
-        yield
+        # Warnings cost nothing, and nbgrader gives no marks to a cell that writes to stderr.
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(sys.stdout):
+            yield
     finally:
         random.setstate(states[0])
         np.random.set_state(states[1])

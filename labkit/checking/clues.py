@@ -25,13 +25,24 @@ _RETURN_NONE = ("append", "extend", "fill_diagonal", "print", "reverse", "shuffl
 _Loop = ast.For | ast.While
 
 
-def read_clues(answer: Any) -> dict[str, list[str]]:
-    """Sentences by kind: "slips", "arguments", "outside", "doubts" and "no return"."""
+def parsed(answer: Any) -> ast.FunctionDef | None:
+    """The answer's `def`, if its source can be had."""
     try:
         (function,) = ast.parse(textwrap.dedent(inspect.getsource(answer))).body
     except (OSError, TypeError, SyntaxError, ValueError):
-        return {}
-    if not isinstance(function, ast.FunctionDef):
+        return None
+    return function if isinstance(function, ast.FunctionDef) else None
+
+
+def called_names(answer: Any) -> list[str]:
+    function = parsed(answer)
+    calls = [node for node in ast.walk(function) if isinstance(node, ast.Call)] if function else []
+    return list(dict.fromkeys(call.func.id for call in calls if isinstance(call.func, ast.Name)))
+
+
+def read_clues(answer: Any) -> dict[str, list[str]]:
+    """Sentences by kind: "slips", "arguments", "outside", "unused", "doubts" and "no return"."""
+    if not (function := parsed(answer)):
         return {}
     nodes = list(ast.walk(function))
     read = _read(function)
@@ -41,7 +52,8 @@ def read_clues(answer: Any) -> dict[str, list[str]]:
         "slips": [sentence for node in nodes for sentence in _slips(node)],
         "arguments": list(_idle_arguments(function, read)),
         "outside": list(_outside_variables(getattr(answer, "__globals__", {}), read - own)),
-        "doubts": list(_doubts(function, read)),
+        "unused": list(_unused(function, read)),
+        "doubts": list(_doubts(function)),
     }
     if not any(isinstance(node, ast.Return | ast.Yield) and node.value for node in nodes):
         clues["no return"] = [
@@ -179,11 +191,14 @@ def _outside_variables(notebook: dict[str, Any], read: set[str]) -> Iterator[str
             )
 
 
-def _doubts(function: ast.FunctionDef, read: set[str]) -> Iterator[str]:
+def _doubts(function: ast.FunctionDef) -> Iterator[str]:
     arguments = {argument.arg for argument in function.args.args}
     for position, loop in enumerate(function.body):
         if isinstance(loop, _Loop):
             yield from _loop_doubts(loop, arguments, _read(*function.body[position + 1 :]))
+
+
+def _unused(function: ast.FunctionDef, read: set[str]) -> Iterator[str]:
     for name in dict.fromkeys(map(_assigned, ast.walk(function))):
         if name and name not in read and not name.startswith("_"):
             yield f"You work out `{name}` and never use it. Should a later line use it?"

@@ -104,7 +104,7 @@ class Watch:
         """The forbidden functions and classes that a frame's code names, with their library."""
         for name in _names(frame.f_code):
             first, *rest = name.text.split(".")
-            thing = frame.f_locals.get(first, frame.f_globals.get(first))
+            thing: Any = frame.f_locals.get(first, frame.f_globals.get(first))
             for part in rest:
                 if isinstance(thing, ModuleType):
                     thing = vars(thing).get(part)

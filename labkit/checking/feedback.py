@@ -1,23 +1,23 @@
 """What a lab's cells call: `check`, `hint` and, when the lab is graded, `check_hidden`."""
 
+import io
 import sys
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
+from contextlib import redirect_stdout, suppress
 from typing import Any
 
+from labkit.checking.advising import UNFINISHED, advise
 from labkit.checking.calling import ask
 from labkit.checking.card import card
 from labkit.checking.display import show_case
 from labkit.checking.finding import find_record, folder_of, solutions_to
 from labkit.checking.history import note_check
-from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, Verdict, examine, judge
+from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, Verdict, judge
 from labkit.checking.practice import is_practice
-from labkit.checking.records import Outcome, Record, unpack
+from labkit.checking.records import Record, unpack
 from labkit.checking.release import UnusableChecks
-from labkit.checking.trials import Trial
 
-UNFINISHED = "unfinished"  # shown for a quiz with no part wrong and some blank; never a verdict
 HEADINGS = {
     PASSED: "✓ Passed",
     NOT_ATTEMPTED: "○ Not attempted",
@@ -65,16 +65,14 @@ def check(lab: str, exercise: str, answer: Any = None) -> None:
 
 def _try_and_show(lab: str, record: Record, namespace: Mapping[str, Any]) -> CheckFailed | None:
     """Show what can be shown without an error, and return the error if the answer did not pass."""
-    outcomes = ask(namespace, replace(record.question(), notice_changes=True))
-    verdict, explanation = examine(record, outcomes)
-    state, lines = _in_the_notebook(record, namespace, outcomes, verdict)
+    advice = advise(record, namespace, lambda name: _other_record(lab, name, namespace))
+    state, lines, trial = advice.state, advice.sentences, advice.trial
     heading = _heading(record, state)
     if state != NOT_ATTEMPTED and has_a_front_end():
         note_check(folder_of(namespace), lab, record, state)
-    if verdict.state == PASSED:
+    if advice.verdict.state == PASSED:
         print("\n".join([heading, *lines]))
         return None
-    trial = explanation.trial if explanation else None
     tip = f'For a hint, run `labkit.hint("{lab}", "{record.name}")` in a new cell.'
     footer = tip if state == WRONG else ""
     paragraphs = ["\n".join([heading, *lines]), show_case(record, trial) if trial else "", footer]
@@ -88,29 +86,10 @@ def _try_and_show(lab: str, record: Record, namespace: Mapping[str, Any]) -> Che
     return failure
 
 
-def _in_the_notebook(
-    record: Record, namespace: Mapping[str, Any], outcomes: list[Outcome], verdict: Verdict
-) -> tuple[str, list[str]]:
-    """The state and the sentences to show, which tell a little more than the verdict does."""
-    lines = verdict.message.splitlines()
-    if verdict.state == PASSED and any("changed" in outcome for outcome in outcomes):
-        lines.append(
-            "But your function changes what is passed to it, which can spoil whatever uses that "
-            "next. Work on a copy."
-        )
-    if record.kind != "quiz" or verdict.state == NOT_ATTEMPTED:
-        return verdict.state, lines
-    later = ask(
-        namespace, replace(record.question(), inputs=[[key] for key in record.marked_later])
-    )
-    blanks = [outcome["blank"] for outcome in outcomes + later if "blank" in outcome]
-    pairs = zip(record.cases, outcomes, strict=True)
-    if any(Trial(case, outcome).fault for case, outcome in pairs if "blank" not in outcome):
-        return WRONG, lines
-    if record.marked_later:
-        keys = ", ".join(map(repr, record.marked_later))
-        lines = [f"Not checked until the lab is graded: {keys}."]
-    return (UNFINISHED, blanks) if blanks else (PASSED, lines)
+def _other_record(lab: str, name: str, notebook: Mapping[str, Any]) -> Record | None:
+    with suppress(CheckFailed), redirect_stdout(io.StringIO()):  # any notice has been shown
+        return _find(lab, name, notebook)
+    return None
 
 
 def has_a_front_end() -> bool:

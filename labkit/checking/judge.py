@@ -59,7 +59,8 @@ def examine(record: Record, outcomes: list[Outcome]) -> tuple[Verdict, Explanati
     if record.kind == "quiz":
         sentences = [_part_message(record, trial, mistakes) for trial in trials if trial.fault]
     elif record.hidden and mistakes:
-        sentences = ["\nOr: ".join(mistakes.values())]
+        named = "\nOr: ".join(mistakes.values())
+        sentences = [f"On the hidden cases, your results are those of this mistake: {named}"]
     elif record.hidden and not unmet:
         sentences = [
             f"Your function is not right on data that you have not seen. {record.checklist}"

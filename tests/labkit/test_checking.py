@@ -178,11 +178,6 @@ def test_a_quiz_never_shows_its_answer():
     assert "varies least" in message and "16" not in message
 
 
-def test_a_passed_quiz_points_out_blank_hidden_parts(capsys):
-    labkit.check("iris", "findings", {"astray": 16, "loudest": "C", "scaling": "?"})
-    assert "Part 'scaling' has no answer yet" in " ".join(capsys.readouterr().out.split())
-
-
 def test_a_right_answer_that_changes_its_argument_passes_with_a_warning(capsys):
     labkit.check("iris", "variance_shares", lambda X: X.var() / X.var().sum())
     assert "copy" not in capsys.readouterr().out

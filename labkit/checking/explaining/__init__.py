@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from labkit.checking.explaining.errors import explain_error
 from labkit.checking.explaining.forms import explain_form
-from labkit.checking.explaining.relations import explain_relation, mistakes_on_one_case
+from labkit.checking.explaining.relations import explain_relation, mistakes_case_by_case
 from labkit.checking.explaining.whereabouts import narrow_down
 from labkit.checking.records import Record
 from labkit.checking.trials import Trial
@@ -32,7 +32,8 @@ def explain(record: Record, trials: list[Trial], mistakes: dict[str, str]) -> Ex
     failed = sorted((t for t in trials if t.fault), key=lambda t: len(json.dumps(t.case.args)))
     smallest, slips = failed[0], read("slips")
     if mistakes:
-        return Explanation([*slips, "\nOr: ".join(mistakes.values())], smallest)
+        named = "\nOr: ".join(mistakes.values())
+        return Explanation([*slips, named, *([] if slips else read("unused")[:1])], smallest)
     if stopped := next((trial for trial in failed if "error" in trial.outcome), None):
         known = [*slips, *explain_error(record, stopped), *read("outside")]
         fallback = [f"{stopped.fault} Its message and its line are below.", record.checklist]
@@ -44,15 +45,14 @@ def explain(record: Record, trials: list[Trial], mistakes: dict[str, str]) -> Ex
             f"{empty.fault} See that every path through it ends in a `return`, and that what you "
             "return has been given a value."
         )
-        return Explanation(slips or read("no return") or [advice], empty)
-
-    in_the_code = slips + read("arguments", "outside")
-    in_the_results = explain_relation(record, trials) or explain_form(record, failed)
-    if in_the_code or in_the_results:
-        return Explanation(in_the_code + in_the_results, smallest)
-    for trial in failed:
-        if partly := mistakes_on_one_case(record, trial):
-            return Explanation(partly, trial)
-    found = narrow_down(record, trials, smallest) + read("doubts")
+        found = slips or read("no return") or [advice, *narrow_down(record, trials, empty)]
+        return Explanation(found, empty)
+    slips += read("arguments")[:1] + read("outside")[:1]
+    related = explain_relation(record, trials)
+    if found := slips + related or explain_form(record, failed):
+        return Explanation(found, smallest)
+    if found := mistakes_case_by_case(record, failed):
+        return Explanation(found, smallest)
+    found = read("doubts", "unused")[:1] + narrow_down(record, trials, smallest)
     checklist = [record.checklist] if record.checklist else []
     return Explanation([*found, smallest.fault, *checklist], smallest, bool(found))

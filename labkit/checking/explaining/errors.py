@@ -63,7 +63,9 @@ def _by_name(record: Record, trial: Trial, text: str) -> Iterator[str]:
     """Errors about a name, which call for a look at the names that there are."""
     near = trial.outcome.get("near")
     guess = f" Did you mean `{near}`?" if near else ""
-    if match := re.match(r"NameError: name '(\w+)' is not defined", text):
+    if trial.outcome.get("from") == "labkit":
+        yield f"labkit refuses what you pass to it: {trial.outcome['message']}"
+    elif match := re.match(r"NameError: name '(\w+)' is not defined", text):
         yield _undefined(record, match[1], guess)
     elif re.match(rf"TypeError: {record.name}\(\) (takes|missing)", text):
         given = ", ".join(record.parameters[: len(trial.args)])
@@ -132,6 +134,8 @@ def _no_attribute(kind: str, name: str, guess: str, arguments: str) -> Iterator[
         yield f"{start} fit_predict and fit_transform give an array. Ask the model itself for it."
     elif kind in ("list", "tuple", "dict", "set") and hasattr(np.ndarray, name):
         yield f"{start} Make an array of it first, with np.array(...)."
+    elif name == "index" and kind == "ndarray":
+        yield f"{start} To find a position in an array, use argmin, argmax or np.flatnonzero."
     elif name == "append":
         yield f"{start} Collect the items in a plain list, and convert that at the end."
     elif kind == "ndarray" and hasattr(pd.DataFrame, name) and not hasattr(np, name):
@@ -208,7 +212,8 @@ def _arguments(record: Record, trial: Trial) -> str:
 
 def _described(value: Any) -> str:
     kind = "an array" if isinstance(value, np.ndarray) else f"a {type(value).__name__}"
-    if len(shape := getattr(value, "shape", ())) == 2:
+    shape: Any = getattr(value, "shape", ())
+    if len(shape) == 2:
         return f"{kind} of {counted(shape[0], 'row')} and {counted(shape[1], 'column')}"
     if shape or isinstance(value, list | tuple | dict):
         return f"{kind} of {counted(len(value), 'item')}"

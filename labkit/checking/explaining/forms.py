@@ -17,7 +17,7 @@ from labkit.checking.values import Other, to_plain
 def explain_form(record: Record, failed: list[Trial]) -> list[str]:
     """A sentence about the first of the failing cases."""
     with suppress(Exception):  # an answer can be anything at all
-        for sentences in _kind(record, failed), _names(failed[0]), _shape(record, failed[0]):
+        for sentences in _names(failed[0]), _kind(record, failed), _shape(record, failed[0]):
             if sentence := next(sentences, ""):
                 return [sentence]
     return []
@@ -49,10 +49,22 @@ def _kind(record: Record, failed: list[Trial]) -> Iterator[str]:
             yield _object_words(piece.name)
     if isinstance(got, str) and not isinstance(expected, str):
         yield (
-            "Your result is one piece of text. Return the values themselves, not words about them."
+            "Your result is one piece of text. Return the values themselves. To make text of each "
+            "item of a column, use .astype(str): str(...) makes one text of it all."
         )
     if isinstance(got, set) and not isinstance(expected, tuple | set):
         yield "Your result is a set, which has no order and no repeats. Return a list or an array."
+    if isinstance(expected, tuple) and isinstance(got, tuple) and len(got) != len(expected):
+        yield (
+            f"You return {len(got)} things, and {len(expected)} are asked for. Return each of "
+            "those, in the order given, with commas between them."
+        )
+    if len({np.size(piece) for piece in _pieces(got)}) > 1 and not isinstance(expected, tuple):
+        yield (
+            f"Your result is made of pieces of different sizes, and should be "
+            f"{shape_words(as_array(expected))}. If the pieces are groups of rows, go through them "
+            "and give each row a value of its own, at that row's position."
+        )
     if len(_pieces(got)) == len(_pieces(expected)):
         for at, (mine, theirs) in enumerate(zip(_pieces(got), _pieces(expected), strict=True)):
             if np.size(mine) > np.size(theirs) == 1:

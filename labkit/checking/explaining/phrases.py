@@ -57,6 +57,31 @@ PHRASES = [
         "You use a function as if it were its result. Call it with round brackets, as in .sum().",
     ),
     (
+        r"_parse_args|unsupported operand.*'rv_",
+        "A SciPy distribution such as norm is no function of x. For densities, call its pdf, as in "
+        "norm.pdf(x, mean, sd).",
+    ),
+    (
+        r"'module' object is not callable",
+        "You call a module as if it were a function. Call something in it, and mind the capitals: "
+        "the class is labkit.KMeans.",
+    ),
+    (
+        r"string indices must be integers",
+        "You index a piece of text as if it were a row. A loop over a DataFrame gives its columns' "
+        "names: for the rows, loop over one column, or over .iterrows().",
+    ),
+    (
+        r"unsupported operand.*GroupBy|not supported between.*GroupBy",
+        "You calculate with a groupby that has not been summed up. First say what to take of each "
+        "group, such as .max() or .sum().",
+    ),
+    (
+        r"unsupported operand type.*: 'str' and 'str'|resolved dtypes are not compatible",
+        "You calculate with names, where you need the values that they stand for. Look those up "
+        "first, as table[name] or table.loc[name, column]. {arguments}",
+    ),
+    (
         r"'(?:\w+\.)*(\w+)' object is not callable",
         "You put round brackets after a value of the type {0}, which is no function. Use [ ] to "
         "index, write .shape, .values, .T and .labels_ without brackets, put * between factors, "
@@ -119,8 +144,8 @@ PHRASES = [
         ".to_numpy() first.",
     ),
     (
-        r"setting an array element with a sequence|only (?:length-1|size-1|"
-        r"0-dimensional) arrays can be converted|cannot convert the series to|"
+        r"setting an array element with a sequence|must be real number, not|only (?:length-1|"
+        r"size-1|0-dimensional) arrays can be converted|cannot convert the series to|"
         r"must be a string or a real number, not '(?:Ser|Dat)",
         "Several values stand where one number belongs, or rows of unequal length go into one "
         "array. Look for a missing sum, and use NumPy's functions, not math's, int or float, on "
@@ -145,7 +170,7 @@ PHRASES = [
     (
         r"could not convert string to float: (.{1,30})|[Cc]annot perform .* with (?:string|"
         r"str) dtype|(?:dtype|type) '?(?:str|category)'? does not support|"
-        r"Could not convert .* to numeric|'Categorical' .* does not support|"
+        r"Could not convert .* to numeric|'Categorical'|"
         r"Categorical is not ordered|category cannot perform|Unordered Categoricals|not numeric|"
         r"non-numeric|holds? text",
         "Text or categories have got into a calculation with numbers. Leave such columns out first "
@@ -172,8 +197,8 @@ PHRASES = [
         r"did not contain a loop with sign|not supported between.*'str'|"
         r"operation '\w+' not supported for dtype 'str|expected str inst",
         "You mix text with numbers. To join digits, turn each into text first, with str(...) or "
-        ".astype(str). If the text is a column's name, look the column up: table[name]. "
-        "{arguments}",
+        ".astype(str). If the text is a column's name, which is what a loop over a DataFrame "
+        "gives, look the column up: table[name]. {arguments}",
     ),
     (
         r"Invalid comparison between|(?:unsupported operand|not supported between).*'Time"
@@ -217,7 +242,7 @@ PHRASES = [
         "You use the model before it is fitted. Call .fit(...) on the data first.",
     ),
     (
-        r"(\S+)\(\) got an unexpected keyword argument '(\w+)'",
+        r"(\S+?)(?:\.__init__)?\(\) got an unexpected keyword argument '(\w+)'",
         "`{0}` has no argument called `{1}`. Look up its arguments with ? after its name.",
     ),
     (
@@ -226,10 +251,14 @@ PHRASES = [
         "make the object first, with brackets after the class's name.",
     ),
     (
-        r"(\S+)\(\) (?:takes|got multiple|missing)|(\w+) expected .* arguments?, got",
+        r"(\S+?)(?:\.__init__)?\(\) (takes .* given|got multiple values for argument '\w+')",
+        "`{0}` {1}. Look up its arguments with ? after its name, and give options by name. Several "
+        "sizes or arrays go in one pair of brackets.",
+    ),
+    (
+        r"\(\) (?:takes|missing)|expected .* arguments?, got",
         "One of your calls has more or fewer arguments than the function takes. Look them up with "
-        "? after its name, and give options by name. Several sizes or arrays go in one pair of "
-        "brackets.",
+        "? after its name.",
     ),
     (
         r"Cannot interpret '.*' as a data type",

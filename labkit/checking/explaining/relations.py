@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from labkit.checking.records import Record
-from labkit.checking.rules import Close, Mismatch, Rule, Tree
+from labkit.checking.rules import Close, Rule, Tree
 from labkit.checking.rules.base import DECIMALS, near
 from labkit.checking.rules.forms import as_array, shaped_like
 from labkit.checking.trials import Trial
@@ -63,7 +63,7 @@ def explain_relation(record: Record, trials: list[Trial]) -> list[str]:
             how := _rounding(pairs) or _relation(pairs) or _scaled_by_size(record, trials, pairs)
         ):
             return [f"Your result {how}"]
-        if by_part := list(_part_by_part(trials)):
+        if by_part := list(_part_by_part(record, trials)):
             return by_part
         for name, sentence in record.explanations.items():
             known = [from_plain(t.case.mistakes.get(name, {}).get("value")) for t in trials]
@@ -74,18 +74,24 @@ def explain_relation(record: Record, trials: list[Trial]) -> list[str]:
     return []
 
 
-def mistakes_on_one_case(record: Record, trial: Trial) -> list[str]:
-    """The one known mistake that gives this very result here, if chance could hardly do that."""
-    with suppress(Mismatch):
-        numbers = as_array(trial.got)
-        if _is_numeric(trial) and numbers.dtype == float and _telling([(numbers, numbers)], 3):
-            names = [
-                name
-                for name, known in trial.case.mistakes.items()
-                if "value" in known and trial.repeats(known["value"])
-            ]
-            if len(names) == 1:
-                return [f"On the case below: {record.explanations[names[0]]}"]
+def mistakes_case_by_case(record: Record, failed: list[Trial]) -> list[str]:
+    """Known mistakes that show on some cases, where an answer has more than one.
+
+    On a single case, unrelated slips often give the same result. So two mistakes must account for
+    all the failing cases between them, or one must show on two cases.
+    """
+    seen: dict[str, list[Trial]] = {}
+    for trial in filter(_is_numeric, failed):
+        pair = _pair(trial.got, trial.got)
+        known = trial.case.mistakes.items() if pair and _telling([pair], 2) else ()
+        names = [name for name, gave in known if "value" in gave and trial.repeats(gave["value"])]
+        for name in names:
+            seen.setdefault(name, []).append(trial)
+    ranked = sorted(seen, key=lambda name: -len(seen[name]))
+    if len(ranked) == 2 and sorted(map(id, sum(seen.values(), []))) == sorted(map(id, failed)):
+        return [f"On some cases: {record.explanations[name]}" for name in ranked]
+    if len(ranked) == 1 and len(seen[ranked[0]]) > 1:
+        return [f"On some cases: {record.explanations[ranked[0]]}"]
     return []
 
 
@@ -103,12 +109,11 @@ def _pair(got: Any, other: Any) -> tuple[np.ndarray, np.ndarray] | None:
     if other is None:
         return None
     try:
-        mine, theirs = shaped_like(got, other)
+        mine, theirs = as_array(got), as_array(other)
+        if mine.squeeze().shape == theirs.squeeze().shape:
+            mine, theirs = shaped_like(got, other)  # this refuses rows or columns of other names
     except Exception:  # an answer can be anything at all
-        try:
-            mine, theirs = as_array(got), as_array(other)
-        except Exception:
-            return None
+        return None
     return (mine, theirs) if mine.dtype == theirs.dtype == float and mine.size else None
 
 
@@ -135,18 +140,25 @@ def _holds(pairs: Pairs, change: Callable[[np.ndarray], Any], decimals: range = 
     return True
 
 
-def _rounded(pairs: Pairs, decimals: range = range(2, 10)) -> str:
-    rounded = any(_holds(pairs, np.asarray, range(places, places + 1)) for places in decimals)
+def _rounded(pairs: Pairs) -> str:
+    if _holds(pairs, np.asarray, range(0)):
+        return ""
+    rounded = any(_holds(pairs, np.asarray, range(places, places + 1)) for places in range(2, 10))
     return _ROUNDED if rounded else ""
 
 
 def _rounding(pairs: Pairs) -> str:
     if any(mine.shape != theirs.shape for mine, theirs in pairs):
         return ""
-    # A result of 0 or 1 is some right share rounded, but only by chance.
-    coarse = _telling([(mine, mine) for mine, _ in pairs]) and not _holds(pairs, np.trunc)
-    if how := _rounded(pairs, range(0 if coarse else 2, 10)):
-        return how
+    # Many a wrong share is 0 or 1, which is also the right one rounded. So ask for more values.
+    values = np.unique(np.concatenate([mine.ravel() for mine, _ in pairs]))
+    coarsely = len(values) > 3 and any(
+        _holds(pairs, np.asarray, range(at, at + 1)) for at in (0, 1)
+    )
+    if _holds(pairs, np.asarray, range(0)) or _holds(pairs, np.trunc):
+        return ""
+    if coarsely or _rounded(pairs):
+        return _ROUNDED
     return _NEARLY if all(np.allclose(*pair, rtol=1e-3, atol=1e-3) for pair in pairs) else ""
 
 
@@ -167,7 +179,9 @@ def _relation(pairs: Pairs, decisive: bool = False) -> str:
         return ""
     at = np.argmax(np.where(usable, abs(theirs), 0))
     factor, offset = mine[at] / theirs[at], mine[at] - theirs[at]
-    if factor and _holds(pairs, lambda x: factor * x):
+    # A mistake's own constant, such as a fixed divisor, would fit with some factor or other.
+    plausible = not decisive or np.isclose(abs(factor), [0.25, 0.5, 2, 3, 4, 10]).any()
+    if factor and plausible and _holds(pairs, lambda x: factor * x):
         return (
             f"is always {factor:.4g} times the right one. Look for something that is counted "
             "twice, or for a factor that is missing or does not belong."
@@ -209,8 +223,8 @@ def _sizes(record: Record, trial: Trial) -> Iterator[tuple[str, float]]:
                 yield f"the number of columns in `{name}`", shape[1]
 
 
-def _part_by_part(trials: list[Trial]) -> Iterator[str]:
-    """For a tuple or for named columns: a relation for each part that is wrong."""
+def _part_by_part(record: Record, trials: list[Trial]) -> Iterator[str]:
+    """For a tuple or for named columns: a relation, or a known mistake, for each wrong part."""
     expected, parts = trials[0].expected, {}
     if isinstance(expected, tuple):
         if all(isinstance(t.got, tuple | list) and len(t.got) == len(expected) for t in trials):
@@ -224,3 +238,18 @@ def _part_by_part(trials: list[Trial]) -> Iterator[str]:
         wrong = len(pairs) == len(trials) and not _holds(pairs, np.asarray)
         if wrong and (how := _rounding(pairs) or _relation(pairs)):
             yield f"{words} {how}"
+        elif wrong and _telling([(mine, mine) for mine, _ in pairs]):
+            yield from _mistakes_in_part(record, trials, key, list(parts))
+
+
+def _mistakes_in_part(record: Record, trials: list[Trial], key: Any, keys: list[Any]) -> list[str]:
+    """The known mistakes that spoil this part alone, and spoil it as the answer does."""
+
+    def fits(name: str, trial: Trial) -> bool:
+        with suppress(LookupError, TypeError):
+            known = from_plain(trial.case.mistakes[name]["value"])
+            pairs = [_pair((trial.got if k == key else trial.expected)[k], known[k]) for k in keys]
+            return all(pair and _holds([pair], np.asarray) for pair in pairs)
+        return False
+
+    return [why for name, why in record.explanations.items() if all(fits(name, t) for t in trials)]

@@ -37,8 +37,8 @@ def _among_cases(record: Record, trials: list[Trial], shown: Trial) -> Iterator[
                 )
     if shown.case.note and len(right) == len(trials) - 1:
         yield (
-            f"Your function is right on every case but this one: {shown.case.note}. Read what the "
-            "exercise says about that, and see what your code does there."
+            f"Your function is right on every case but this one: {shown.case.note}. Follow your "
+            "code through that case, and see where it parts from the exercise."
         )
 
 

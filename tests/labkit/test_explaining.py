@@ -1,0 +1,214 @@
+"""What a check says of answers that no master foresaw, and what it must never say."""
+
+import linecache
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import labkit
+from labkit.checking.advising import UNFINISHED, advise
+from labkit.checking.calling import ask
+from labkit.checking.card import card
+from labkit.checking.finding import find_record
+from labkit.checking.judge import PASSED, ROUNDED, WRONG, judge
+from labkit.checking.records import Case, Question, Record
+from labkit.checking.repairing import find_repair
+from labkit.checking.rules import Close, Number
+from labkit.checking.trials import Trial
+from labkit.checking.values import to_plain
+
+TABLES = [np.array([[1.0, 2], [4, 8], [3, 9]]), np.array([[2.0, 7, 1], [5, 3, 6]])]
+
+
+def cell(code):
+    """Run code as a notebook does, which keeps its source."""
+    namespace, file = {"__name__": "__main__", "labkit": labkit, "np": np, "pd": pd}, f"<{code}>"
+    linecache.cache[file] = (len(code), None, code.splitlines(keepends=True), file)
+    exec(compile(code, file, "exec"), namespace)
+    return namespace
+
+
+def function(body):
+    return cell("def f(X):\n    " + body.replace("\n", "\n    "))
+
+
+def record(solution="return X / 7", inputs=TABLES, mistakes=None, **fields):
+    def gives(body, X):
+        return to_plain(function(body)["f"](X))
+
+    mistakes = mistakes or {}
+    cases = [
+        Case(
+            [to_plain(X)],
+            gives(solution, X),
+            Close().describe(),
+            {why: {"value": gives(body, X)} for why, body in mistakes.items()},
+        )
+        for X in inputs
+    ]
+    fields = {"hidden": False, "explanations": {why: why for why in mistakes}} | fields
+    return Record("f", "Title", "function", cases=cases, parameters=["X"], **fields)
+
+
+def verdict(body, known=None):
+    known = known or record()
+    return judge(known, ask(function(body), known.question()))
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("return (X / 7).T", "on its side"),
+        ("return X * 3 / 7", "3 times"),
+        ("return -X / 7", "wrong sign"),
+        ("return X / 7 + 1", "1 too high"),
+        ("return X[0] / 7", "first item only"),
+        ("return X / 7 / len(X)", "divided by the number of rows in `X`"),
+        ("return np.round(X / 7, 2)", "rounded"),
+        ("return X / 7, X", "number 1 is the answer"),
+        ("return X - X.T", "shapes (3,2) and (2,3)"),
+        ("return X if X > 0 else 0", "one True or False"),
+        ("return np.max(X, X)", "np.maximum(a, b)"),
+        ("return np.sqr(X)", "Did you mean `sqrt`"),
+        ("table = X\nreturn tabel", "Did you mean `table`"),
+        ("return pd.DataFrame(X)['a']", "look up 'a'"),
+        ("for row in X:\n    return row", "first pass"),
+        ("return pd.DataFrame(X).drop(columns=0, inplace=True)", "Leave out inplace=True"),
+        ("print(X / 7)", "no `return`"),
+        ("return 3", "never uses its argument `X`"),
+    ],
+)
+def test_a_slip_is_put_into_words(body, words):
+    assert words in verdict(body).message.partition("\n\n")[0]
+
+
+def test_nothing_is_claimed_that_the_code_does_not_bear_out():
+    assert "argument" not in verdict("return 0 * X.sum() + 1").message
+    assert "`return`" not in verdict("return pd.DataFrame(X).dropna(inplace=True)").message
+    early = "for row in X:\n    if row[0] < 0:\n        return 0\nreturn X"
+    assert "first pass" not in verdict(early).message
+    named = record("return pd.DataFrame(X / 7).add_prefix('a')")
+    assert "rounded" not in verdict("return pd.DataFrame(X / 7).add_prefix('b')", named).message
+
+
+def test_a_known_mistake_is_seen_through_a_second_slip_but_not_through_its_own_constant():
+    known = record(mistakes={"Squared.": "return X**2 / 7", "Over 150.": "return X**3 / 150"})
+    message = verdict("return 100 * X**2 / 7", known).message
+    assert "Squared." in message and "100 times" in message
+    assert "Over 150." not in verdict("return X**3", known).message
+
+
+@pytest.mark.parametrize("places", [3, 4, 5])
+@pytest.mark.parametrize("hidden", [False, True])
+def test_rounding_passes_with_a_tip_unless_it_is_forbidden_or_a_known_mistake(places, hidden):
+    body = f"return np.round(X / 7, {places})"
+    passed = verdict(body, record(hidden=hidden))
+    assert (passed.state, passed.message) == (PASSED, ROUNDED)
+    assert verdict(body, record(hidden=hidden, exact=True)).state == WRONG
+    assert verdict(body, record(hidden=hidden, mistakes={"No.": body})).state == WRONG
+    assert verdict("return X / 7 + 2e-5", record(hidden=hidden)).state == WRONG
+
+
+@pytest.mark.parametrize(
+    ("code", "call"),
+    [
+        ("from scipy.stats import norm\nf = lambda X: np.linalg.norm(X)", None),
+        ("from scipy.spatial import cKDTree\nf = lambda X: X if len(X) else cKDTree(X)", None),
+        ("import scipy.stats\nf = lambda X: pd.DataFrame(X).corr('kendall')", None),
+        ("from sklearn import cluster\nf = lambda X: [cluster, X][1]", None),
+        ("from scipy.stats import norm\nf = lambda X: norm.pdf(X)", "norm.pdf"),
+        ("from scipy.stats import zscore as z\nf = lambda X: pd.DataFrame(X).apply(z)", "z"),
+        ("import scipy.spatial\nf = lambda X: scipy.spatial.cKDTree(X).n", "scipy.spatial.cKDTree"),
+        ("from sklearn.cluster import KMeans\nf = lambda X: KMeans(2).fit_predict(X)", "KMeans"),
+        ("f = lambda X: labkit.zscore(X)", "labkit.zscore"),
+    ],
+)
+def test_only_a_call_that_runs_is_delegation_and_it_is_named(code, call):
+    known = record(from_scratch=True)
+    message = judge(known, ask(cell(code), known.question())).message
+    assert f"calls `{call}`" in message if call else "from scratch" not in message
+
+
+@pytest.mark.parametrize(
+    ("body", "missing"),
+    [("return kneedle(X)", "kneedle"), ("import no_such_module", "no_such_module")],
+)
+def test_an_outcome_says_what_was_lacking(body, missing):
+    assert ask(function(body), Question("f", "function", [[1]]))[0]["missing"] == missing
+
+
+@pytest.mark.parametrize("key", ["value", "error", "blank", "delegated"])
+@pytest.mark.parametrize("kind", ["function", "quiz"])
+@pytest.mark.parametrize("mixed", [False, True])
+def test_no_word_of_an_outcome_on_a_hidden_case_is_repeated(key, kind, mixed):
+    known = record(hidden=True, from_scratch=True)
+    known.kind = kind
+    extras = dict.fromkeys(["message", "line", "call", "near", "missing"], "SECRET")
+    outcome = {key: "SECRET", "clues": {"slips": ["SECRET"]}, **extras}
+    message = judge(known, [outcome, {"value": 1} if mixed else outcome]).message
+    assert "SECRET" not in message
+
+
+@pytest.mark.parametrize(
+    ("body", "edit"),
+    [
+        ("return X.sum(axis=0)", "to `return X.sum(axis=1)`"),
+        ("t = 0\nfor c in X.T:\n    t = c\nreturn t", "to `t += c`"),
+        ("for c in X.T:\n    t = 0\n    t = t + c\nreturn t", "move `t = 0` out"),
+        (
+            "t, j = 0, 1\nwhile j < X.shape[1]:\n    t = t + X[:, j]\n    j += 1\nreturn t",
+            "to `t, j = (0, 0)`",
+        ),
+        ("return np.sin(X)", None),
+    ],
+)
+def test_an_edit_is_offered_only_if_it_mends_the_answer(body, edit):
+    trials = [Trial(case, {}) for case in record("return X.sum(axis=1)").cases]
+    tracer = sys.gettrace()
+    found = find_repair(function(body)["f"], trials, seconds=1.5)
+    assert edit in found if edit else found == ""
+    assert sys.gettrace() is tracer
+
+
+def advice_on(lab, name, code):
+    notebook = cell(code)
+    return advise(find_record(lab, name, {}), notebook, lambda other: find_record(lab, other, {}))
+
+
+def test_a_fault_in_an_earlier_exercise_is_not_laid_on_a_later_one():
+    code = (
+        "def squared_distances(X, centroids):\n    return -((X[:, None] - centroids) ** 2).sum(2)\n"
+        "def assign(X, centroids):\n    return squared_distances(X, centroids).argmin(axis=1)\n"
+    )
+    (sentence,) = advice_on("kmeans", "assign", code).sentences
+    assert "`squared_distances`, which does not pass" in sentence
+
+
+def test_a_misspelt_function_is_pointed_out():
+    assert "`purty`" in advice_on("iris", "purity", "def purty(table): return 1").sentences[0]
+
+
+@pytest.mark.parametrize(
+    ("now", "later", "state", "earns"),
+    [
+        ((1, 1), 5, PASSED, True),
+        ((1, 1), "?", UNFINISHED, True),
+        ((1, "?"), 5, UNFINISHED, False),
+        ((3, "?"), 5, WRONG, False),
+    ],
+)
+def test_a_quiz_with_a_blank_part_is_neither_passed_nor_wrong(now, later, state, earns):
+    parts = [Case([key], 1, Number().describe(), {}) for key in "ab"]
+    quiz = Record("quiz", "Title", "quiz", False, parts, {}, marked_later=["c"])
+    advice = advise(quiz, {"quiz": {"a": now[0], "b": now[1], "c": later}}, {}.get)
+    assert (advice.state, advice.verdict.state == PASSED) == (state, earns)
+
+
+def test_a_card_marks_the_values_that_differ_and_keeps_text_as_text():
+    known = record("return X")
+    (outcome, _) = ask(function("X[2, 1] = -5\nreturn X"), known.question())
+    html = card("<b>", ["`<i>`"], known, Trial(known.cases[0], outcome), "", wrong=True)
+    assert html.count('underline">') == 2 and 'underline">-5<' in html and 'underline">9<' in html
+    assert "<b>" not in html and "<i>" not in html
