@@ -15,11 +15,12 @@ from autograder.build.lab import build_lab
 from autograder.build.master import SHIPPED, masters_in
 from autograder.build.notebooks import student_notebook, worked_notebook
 from autograder.build.recording import draw_hidden, parroted, verdict_on
+from autograder.build.solutions import solutions_text
 from labkit.checking.calling import ask
 from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, judge
 from labkit.checking.release import CHECKS_CELL, read_release
 from labkit.commandline import Refusal
-from labkit.paths import NOTEBOOKS
+from labkit.paths import NOTEBOOKS, SOLUTIONS
 from labkit.staging import write_whole
 
 LABS = [path.stem for path in masters_in(SHIPPED)]
@@ -62,6 +63,12 @@ def test_student_files_are_fresh(lab):
     for name, record in fresh.items():
         answers = [{"value": case.expected} for case in record.cases]
         assert judge(shipped[name], answers).state == PASSED, stale
+
+
+@each_lab
+def test_the_solutions_are_fresh(lab):
+    stored = (SOLUTIONS / f"{lab}.json").read_text(encoding="utf-8")
+    assert solutions_text(built(lab).master) == stored, "run `autograder build`"
 
 
 @each_lab

@@ -10,8 +10,9 @@ import labkit
 from autograder.authoring import Exercise, Quiz
 from autograder.build.master import masters_in
 from autograder.build.practice import PRACTICE, PREFIX, build_practice
+from autograder.build.solutions import solutions_text
 from labkit.checking.feedback import CheckFailed
-from labkit.paths import NOTEBOOKS
+from labkit.paths import NOTEBOOKS, SOLUTIONS
 
 CHAPTERS = sorted((NOTEBOOKS / "chapters").glob("*.ipynb"))
 each_chapter = pytest.mark.parametrize("number", range(1, len(CHAPTERS) + 1))
@@ -31,6 +32,8 @@ def test_the_chapter_is_fresh_and_holds_no_solution(number):
     practice, path = built(number), CHAPTERS[number - 1]
     text = path.read_text(encoding="utf-8")
     assert practice.files()[path] == text, "run `autograder build`"
+    stored = (SOLUTIONS / f"chapter-{number}.json").read_text(encoding="utf-8")
+    assert solutions_text(practice.master) == stored, "run `autograder build`"
     assert 3 <= len(practice.tasks) <= 5
     assert {type(task) for task in practice.master.tasks} == {Exercise, Quiz}
     assert "SOLUTION" not in text
