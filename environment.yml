@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
+  - alembic>=1.7
   - babel>=2.12
   - beautifulsoup4>=4.12
   - ipython>=7.34
@@ -20,10 +21,11 @@ dependencies:
   - nbformat>=5.9
   - nbgrader>=0.9.5,<0.10
   - numba>=0.61
-  - numpy>=2.0
+  - numpy>=2.0,<3
   - pandas>=2.2
   - psutil>=5.9
   - pygments>=2.17
+  - python-tzdata
   - rich>=13
   - scikit-learn>=1.6
   - scipy>=1.14

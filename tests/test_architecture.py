@@ -8,8 +8,8 @@ import pytest
 ROOT = Path(__file__).parent.parent
 LAYERS = {
     "labkit": """
-        paths inputs compute commandline staging primitives accelerator
-        packing datasets scaling splits own_data distance
+        paths inputs compute commandline primitives accelerator
+        staging packing datasets scaling splits own_data distance
         kmeans hierarchy convex kmedoids
         measures checking
         plots

@@ -22,7 +22,7 @@ from autograder.intake.downloads import (
 )
 from autograder.intake.files import Entry
 from labkit.commandline import Refusal
-from labkit.paths import is_clutter
+from labkit.paths import is_clutter, long_path
 
 _EXPECTED = "a folder with one folder per student, or the zip from your LMS"
 
@@ -93,7 +93,7 @@ def _unwrapped(entries: list[Entry], labs: list[str]) -> list[Entry]:
 
 
 def _sort_folder(source: Path, labs: list[str], lab: str) -> Sorted:
-    entries, students = [], []
+    entries, students, source = [], [], long_path(source)
     for path in sorted(source.iterdir()):
         if is_clutter([path.name]):
             continue

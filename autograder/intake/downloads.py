@@ -14,6 +14,7 @@ from statistics import median
 from autograder.deadlines.times import read_in_words
 from autograder.intake.files import DAMAGE, Entry, Unreadable
 from labkit.commandline import Refusal
+from labkit.paths import is_reserved
 
 TIMESTAMP = "timestamp.txt"  # nbgrader's exchange writes this beside the files
 
@@ -65,6 +66,8 @@ _LONGEST = 100  # bytes
 def safe_id(lms_id: str) -> str:
     """An id fit for a folder's name and for formgrader's pages. Different ids stay different."""
     escaped = _UNSAFE.sub(lambda odd: f"~{ord(odd[0]):x}~", lms_id)
+    if is_reserved(escaped):
+        escaped = f"~{ord(escaped[0]):x}~{escaped[1:]}"
     if len(escaped.encode()) <= _LONGEST:
         return escaped
     digest = hashlib.sha256(escaped.encode()).hexdigest()[:16]

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from autograder.course import Files
-from labkit.paths import files_in, is_clutter
+from labkit.paths import files_in, is_clutter, is_reserved, long_path
 
 MB = 1_000_000
 NOTEBOOK_BYTES = 100 * MB
@@ -42,11 +42,13 @@ class Entry:
 
 def folder_entries(root: Path) -> list[Entry]:
     """The ordinary files below `root`. A link is never followed: it could lead to the solutions."""
+    root = long_path(root)
     return [file_entry(path, root) for path in files_in(root).values() if not path.is_symlink()]
 
 
 def file_entry(path: Path, root: Path) -> Entry:
-    return Entry(path.relative_to(root).parts, path.stat().st_size, lambda: path.open("rb"))
+    parts, path = path.relative_to(root).parts, long_path(path)
+    return Entry(parts, path.stat().st_size, lambda: path.open("rb"))
 
 
 def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
@@ -108,6 +110,8 @@ def _free_name(parts: tuple[str, ...], taken: dict[str, bool]) -> str:
     for depth, part in enumerate(parts, 1):
         name = re.sub(r'[\x00-\x1f<>:"|?*\\\ud800-\udfff]|^\.+', "_", part)
         name = name.encode()[-200 if depth == len(parts) else -80 :].decode(errors="ignore")
+        if is_reserved(name):
+            name = f"_{name}".rstrip(". ")
         is_folder, stem, number = depth < len(parts), name, 1
         while (key := f"{path}{name}".casefold()) in taken and not (is_folder and taken[key]):
             number = max(number + 1, len(taken))

@@ -17,8 +17,8 @@ from labkit.staging import write_whole
 
 TEMPLATES = Path(__file__).parent / "templates"
 INSTRUCTORS_ONLY = """
-    babel beautifulsoup4 jinja2 jupytext markdown-it-py markupsafe math-core mdit-py-plugins
-    nbclient nbconvert nbgrader psutil pygments sqlalchemy threadpoolctl tornado traitlets
+    alembic babel beautifulsoup4 jinja2 jupytext markdown-it-py markupsafe math-core mdit-py-plugins
+    nbclient nbconvert nbgrader psutil pygments sqlalchemy threadpoolctl tornado traitlets tzdata
 """
 _WITHOUT_QT = {"matplotlib": "matplotlib-base", "seaborn": "seaborn-base"}  # on conda-forge
 _MARK = b"labkit student bundle"

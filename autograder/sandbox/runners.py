@@ -29,6 +29,7 @@ from autograder.sandbox import confinement, limits
 from autograder.sandbox.confinement import CannotConfine
 from autograder.sandbox.limits import INTERVAL, OUT_OF_MEMORY, Limits, Meter, Stopped
 from labkit.commandline import Refusal
+from labkit.paths import long_path
 
 CRASHED = "it ended or crashed Python"
 _PROOF_SECONDS = 120
@@ -81,7 +82,7 @@ class Runner(ABC):
         with ExitStack() as cleanup:
             sandbox = self._start(cleanup, copies)
             for name, content in files.items():
-                path = sandbox.meter.folder / name
+                path = long_path(sandbox.meter.folder) / name
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
             yield sandbox
@@ -211,6 +212,7 @@ class PortableRunner(Runner):
     def _start(self, cleanup: ExitStack, copies: int) -> "Sandbox":
         scratch = tempfile.TemporaryDirectory(prefix="labkit-run-", ignore_cleanup_errors=True)
         home = Path(cleanup.enter_context(scratch)).resolve()
+        cleanup.callback(shutil.rmtree, long_path(home), ignore_errors=True)
         folder = home / "work"
         folder.mkdir()
         for fonts in self._font_lists:
