@@ -33,7 +33,7 @@ def place_centroids(X: Table, centroids: Table) -> Explorer:
         Slider(
             f"{axis}{k}",
             f"{COLOURS[k]} {axis}",
-            np.union1d(notches[j].round(9), centre[j]).tolist(),
+            np.union1d(np.round(notches[j], 9), centre[j]).tolist(),
             default=centre[j],
             in_book=k == len(starts) - 1,
         )
