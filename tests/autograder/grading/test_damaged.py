@@ -28,10 +28,10 @@ from tests.autograder.grading.notebooks import (
     zipped,
 )
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="it forks")]
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="unconfined")]
 RUNNERS = [
     pytest.param(name, marks=pytest.mark.xdist_group(f"damaged-{name}"))
-    for name in ("forked", "portable")
+    for name in (["forked", "portable"] if sys.platform == "linux" else ["portable"])
 ]
 
 PURITY = {"purity-visible", "purity-hidden"}
