@@ -133,8 +133,9 @@ def write_worked(course: Path, labs: list[str], out: Path) -> list[Path]:
     from nbclient import NotebookClient
 
     shipped = course == Path() and not (course / MARKER).exists()
-    masters = masters_in(SHIPPED if shipped else Course.open(course).masters, labs)
-    if any((out / f"{path.stem}.ipynb").exists() for path in masters):
+    folder = SHIPPED if shipped else Course.open(course).masters
+    masters = masters_in(folder, labs)
+    if any((out / f"{path.stem}.ipynb").exists() for path in masters_in(folder)):
         raise Refusal(f"{out} holds labs for students. Name another folder with --out.")
     written = []
     for path in masters:

@@ -40,7 +40,7 @@ def load_checks(lab: str, digest: str, packed: str) -> None:
     """
     release = _loaded[lab] = unpack_release(packed)
     if correction_of(release):
-        print(f"The {lab} lab has been corrected since this copy was made. {HOW_TO_UPDATE}")
+        print(f"The {lab} lab has been corrected since this copy was made.\n{HOW_TO_UPDATE}")
     else:
         print(f"The checks of the {lab} lab are ready.")
 
@@ -62,9 +62,9 @@ def find_record(lab: str, exercise: str, notebook: Mapping[str, Any]) -> Record:
         )
     if exercise in changed_exercises(own, latest):
         print(
-            "↻ Out of date: this exercise has been corrected since your copy of the lab was made, "
-            f"and is checked as it now stands.\n{HOW_TO_UPDATE} If you have done that, run the "
-            "folded cell at the top again.\n"
+            "↻ Out of date: this exercise has been corrected since your copy was made.\n"
+            f"It is checked as it now stands.\n{HOW_TO_UPDATE}\n"
+            "If you have done that, run the folded cell at the top again.\n"
         )
     return records_to_check(latest)[exercise]
 

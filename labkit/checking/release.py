@@ -8,6 +8,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -104,15 +105,16 @@ def unpack_release(packed: str) -> Release:
             "The cell that loads the checks has been changed. Undo the change, or save and run "
             "labkit.update() in a new cell."
         ) from None
-    if fields.pop("format") > FORMAT:
-        raise UnusableChecks("This lab was built by a newer labkit. Install your course's latest.")
-    records = {name: record_from(record) for name, record in fields["records"].items()}
-    return Release(**fields | {"records": records})
+    with suppress(TypeError):  # from a field that this labkit does not know
+        if fields.pop("format") <= FORMAT:
+            records = {name: record_from(record) for name, record in fields["records"].items()}
+            return Release(**fields | {"records": records})
+    raise UnusableChecks("This lab was built by a newer labkit. Install your course's latest.")
 
 
 def source_of(cell: Cell) -> str:
     """A notebook's file may hold a cell's text as one string, or as a list of lines."""
-    return "".join(cell.get("source") or "")
+    return "".join(cell.get("source") or "").replace("\r\n", "\n")
 
 
 def ids_of(cell: Cell) -> list[str]:
@@ -170,4 +172,7 @@ def read_release(path: Path) -> Release | None:
 def release_beside(folder: Path, lab: str) -> Release | None:
     """Labs in format 1 came with their checks in a file."""
     path = folder / checks_name(lab)
-    return Release(lab, read_checks(path)) if path.is_file() else None
+    try:
+        return Release(lab, read_checks(path)) if path.is_file() else None
+    except (ValueError, KeyError, TypeError) as error:
+        raise UnusableChecks(f"{path.name} cannot be read: {error}") from None

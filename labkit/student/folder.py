@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,13 +59,11 @@ def _lab_at(path: Path) -> FoundLab | None:
         notebook = read_notebook(path)
     except (OSError, ValueError):
         return FoundLab(path, path.stem) if path.parent.name == "labs" else None
-    try:
-        release = release_in(notebook)
-    except UnusableChecks:
-        release = None
-    if name := release.lab if release else _lab_name(notebook):
-        return FoundLab(path, name, notebook, release or release_beside(path.parent, name))
-    return None
+    name, release = _lab_name(notebook), None
+    with suppress(UnusableChecks):
+        release = release_in(notebook) or release_beside(path.parent, name)
+    name = release.lab if release else name
+    return FoundLab(path, name, notebook, release) if name else None
 
 
 def _lab_name(notebook: Notebook) -> str:

@@ -14,10 +14,9 @@ from labkit.staging import write_whole
 from labkit.student.corrections import AHEAD, ANOTHER_COURSE, bring_up_to_date, standing
 from labkit.student.folder import EARLIER, FoundLab, labs_in, working_folder_around
 
-_IF_OPEN = (
-    "If one of these is open, choose File > Reload Notebook from Disk (Revert, if Jupyter asks). "
-    "If you have typed in it since it was saved, save it instead (Overwrite), and update again."
-)
+_IF_OPEN = """
+If a lab named above is open, choose File > Reload Notebook from Disk.
+But if you have typed in it since saving, save it (choose Overwrite) and update again."""
 
 
 def update(folder: str | Path = ".") -> None:
@@ -76,7 +75,8 @@ def correct_labs(folder: Path) -> list[str]:
             lines.append(f"{name} could not be brought up to date: {error.strerror}.")
         else:
             if changes:
-                lines.append(f"{name} is now up to date. Its earlier form is in {EARLIER}/.")
+                kept = Path(name).with_name(EARLIER).as_posix()
+                lines.append(f"{name} is now up to date. As it was before, it is in {kept}.")
                 lines += [f"  - {change}" for change in changes]
                 any_changed = True
     return [*lines, _IF_OPEN] if any_changed else lines

@@ -260,6 +260,7 @@ def test_checks_that_were_cut_short_are_explained_and_put_back(lab):
 def test_a_file_that_is_no_notebook_stops_nothing(lab, release, install):
     for number, content in enumerate([b"", b"[]", b"\xff", b'{"cells": [{"source": 3}]}']):
         lab.with_stem(f"odd-{number}").write_bytes(content)
+    save(lab, in_format_1(read_notebook(lab))).with_suffix(".checks.json").write_text("{")
     install(release("key"))
     assert "labs/tiny.ipynb is now up to date" in start(lab)
 
