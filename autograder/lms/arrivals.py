@@ -1,5 +1,6 @@
 """When a whole class handed in, from one file: Moodle's worksheet, or a table of ids and times."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -15,6 +16,7 @@ from autograder.lms.roster import Roster, plain_roster
 from autograder.lms.sheet import Sheet, read_sheet, words
 from labkit.commandline import Refusal
 
+_YEAR_LAST = re.compile(r"^(\d\d?)[/.-](\d\d?)[/.-](\d{4})")
 _CHANGED = "the LMS shows a later submission than was graded: grade a new download"
 
 
@@ -107,7 +109,17 @@ def _from_table(table: Sheet, roster: Roster, zone: str | None) -> list[HandingI
             "Head it `submitted`."
         )
     (heading,) = named or timed
-    return [HandingIn(_time(table, cell.strip(), zone)) for cell in timed[heading]]
+    return [HandingIn(_time(table, cell, zone)) for cell in _year_first(timed[heading])]
+
+
+def _year_first(cells: list[str]) -> list[str]:
+    """Turn dates such as 31/01/2027 round, if a number above 12 shows which is the day."""
+    dates = [found for cell in cells if (found := _YEAR_LAST.match(cell.strip()))]
+    orders = [r"\3-\2-\1", r"\3-\1-\2"]
+    days = [at for at in (0, 1) if any(int(date[at + 1]) > 12 for date in dates)]
+    if len(days) != 1:
+        return [cell.strip() for cell in cells]
+    return [_YEAR_LAST.sub(orders[days[0]], cell.strip()) for cell in cells]
 
 
 def _has_clock(cell: str) -> bool:

@@ -58,7 +58,7 @@ def read_brightspace(sheet: Sheet) -> BrightspaceSheet | None:
     for at, found in enumerate(map(_item, header)):
         if found and words(found["kind"]) == "points grade":
             about = found["about"] or "Numeric"
-            maximum = re.search(r"(?i)MaxPoints:([\d.,]+)", about)
+            maximum = re.search(r"(?i)Max\W*Points\W*([\d.,]+)", about)
             columns.append(Column(at, found["title"], maximum=maximum[1] if maximum else ""))
             if not words(about).startswith("numeric"):
                 columns[-1].refusal = "it is not a numeric item. Make one in Brightspace"

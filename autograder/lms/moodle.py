@@ -53,7 +53,11 @@ def read_moodle(sheet: Sheet) -> MoodleSheet | None:
         names = [row[1].strip() for row in rows]
     participants = [_PARTICIPANT.sub(r"\1", row[ids]) for row in rows]
     readings = [participants, *columns_of(rows, [ids, *range(2, grade - 1)])]
-    others = by_heading(header, rows, range(ids + 1, grade))
+    others = by_heading(
+        header,
+        rows,
+        [at for at in range(len(header) if english else grade) if at not in (ids, grade)],
+    )
     roster = Roster(sheet.name, names, readings, others, is_moodles=True)
     text = range(max(len(header) - 1, grade))  # all but the marker's own comments
     return MoodleSheet(
@@ -87,7 +91,7 @@ def _arrivals(header: list[str], rows: list[list[str]], grade: int) -> list[Hand
     for row, text in zip(rows, _times(header, rows, grade), strict=True):
         time = read_in_words(text)
         arrival = HandingIn(time, "" if time else text)
-        for state, *remarks in (row[at].split(" - ") for at in places):
+        for state, *remarks in (re.split(r"\s[-–—]\s", row[at]) for at in places):
             if _NOT_SUBMITTED.search(state):
                 arrival.doubt = f"Moodle shows it as {state.strip()!r}"
             for remark in filter(_HOLDS_DATE.search, remarks):

@@ -200,6 +200,16 @@ def test_times_for_a_class_come_from_one_file(course, autograder, hand_in, tmp_p
     assert [row.lateness.percent for row in standings(course, "iris").values()] == [10, 20, 30]
 
 
+@pytest.mark.parametrize("dates", [("12/01/2027", "13/01/2027"), ("1/12/2027", "1/13/2027")])
+def test_a_day_above_twelve_shows_the_order(course, autograder, hand_in, tmp_path, dates):
+    for student in "1", "2":
+        hand_in(student)
+    autograder(*TERMS)
+    (tmp_path / "times.csv").write_text("id,when\n1,{} 9:00\n2,{} 9:00 PM\n".format(*dates))
+    autograder("received", "iris", "--file", tmp_path / "times.csv")
+    assert [row.lateness.percent for row in standings(course, "iris").values()] == [20, 30]
+
+
 @pytest.mark.parametrize(
     ("ending", "hour"),
     [("BST", 16), ("EDT", 21), ("CEST", 15), ("AEST", 7), ("-03", 20), ("+0100", 16), ("UTC", 17)],
