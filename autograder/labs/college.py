@@ -6,9 +6,10 @@ In 1995 a magazine collected 17 figures on each of 777 American colleges. Nobody
 into kinds, so there is no answer to look up. You will say what you expect, group the colleges by
 hand, let K-means group them, and measure how far the three views agree.
 
-**Time:** about 90 minutes. **Read first:** chapters [1](../chapters/01-exploration.ipynb),
-[2](../chapters/02-distance-and-scale.ipynb), [3](../chapters/03-kmeans.ipynb),
-[4](../chapters/04-choosing-k.ipynb) and [5](../chapters/05-comparing-and-interpreting.ipynb).
+**Time:** about 90 minutes. **Read first:** [chapter 1](../chapters/01-exploration.ipynb), and
+work as far as Question 1 before you go on to chapters [2](../chapters/02-distance-and-scale.ipynb),
+[3](../chapters/03-kmeans.ipynb), [4](../chapters/04-choosing-k.ipynb) and
+[5](../chapters/05-comparing-and-interpreting.ipynb).
 
 By the end you will be able to:
 
@@ -161,6 +162,13 @@ def whole_college_table(colleges):
 )
 def count_per_column(colleges):
     return tuple(colleges[colleges["Private"] == answer].count() for answer in ("Yes", "No"))
+
+
+@exercise.mistake(
+    "Your second number is all the colleges. Count only the public ones, whose `Private` is 'No'."
+)
+def all_for_public(colleges):
+    return count_sectors(colleges)[0], len(colleges)
 
 
 @exercise.also_correct
@@ -461,7 +469,8 @@ thing several times.
 Answer this **before you go on**, and do not change it afterwards: a prediction that turns out wrong
 costs no marks. From your pair plot, name two variables that rise together and two that go opposite
 ways. Then describe the three kinds of college that you expect K-means to find, each by two or more
-variables. Do you expect gaps between them? Five or six sentences are enough.
+variables. Do you expect gaps between them? Five or six sentences are enough. Chapter 3 gives the
+kinds away, so answer before you read it. If you made a list in chapter 1, start from that.
 """
 
 # %% tags=["spec"]
@@ -580,6 +589,13 @@ def digits_swapped(colleges, first, second):
 def low_is_one(colleges, first, second):
     two = colleges[[first, second]]
     return two_digits(two < two.median())
+
+
+@exercise.mistake(
+    "Both digits are cut at the median of `first`. Compare each column with its own median."
+)
+def one_median(colleges, first, second):
+    return two_digits(colleges[[first, second]] >= colleges[first].median())
 
 
 @exercise.mistake('The groups are right, but as numbers, so "01" has become 1. Return text.')
@@ -1075,6 +1091,24 @@ def columns_only(table):
     return rows_only(table.T)
 
 
+@exercise.mistake(
+    "You took the pairs that are together in both off twice. They belong in the denominator once."
+)
+def overlap_left_out(table):
+    both, in_rows, in_columns = pair_totals(table)
+    return both / (in_rows + in_columns - 2 * both)
+
+
+@exercise.mistake(
+    "For the pairs that are together in both, you counted all the pairs in the table. Count the "
+    "pairs within each cell, and add those up."
+)
+def all_pairs_as_shared(table):
+    _, in_rows, in_columns = pair_totals(table)
+    every = comb(table.to_numpy().sum(), 2)
+    return every / (in_rows + in_columns - every)
+
+
 def cell_of_each_college(table):
     return [cell for cell, count in table.stack().items() for _ in range(count)]
 
@@ -1194,6 +1228,13 @@ def plain_means(X, labels):
 @exercise.mistake("You divide each cluster's median by the overall mean. Take the cluster's mean.")
 def medians(X, labels):
     return X.groupby(labels).median() / X.mean()
+
+
+@exercise.mistake(
+    "These are each cluster's shares of the column totals. Divide its mean by the overall mean."
+)
+def shares_of_totals(X, labels):
+    return X.groupby(labels).sum() / X.sum()
 
 
 @exercise.mistake("You subtracted the overall mean, which leaves the units in. Divide by it.")

@@ -329,6 +329,14 @@ def both_halved(X, U, W, lam):
     return objective(X, U, W, lam / 2)
 
 
+@exercise.mistake(
+    "Two things to mend in the second term. Take plain distances between the centroids, not their "
+    "squares. And count each pair once, with i < j."
+)
+def squared_and_twice(X, U, W, lam):
+    return objective(X, U, W * apart(U), 2 * lam)
+
+
 @exercise.also_correct
 def objective_with_loops(X, U, W, lam):
     total = sum(sum((x - u) ** 2) for x, u in zip(X, U, strict=True)) / 2
@@ -660,6 +668,14 @@ def same_direction(X, w, lam):
 )
 def neither_scaled_nor_stopped(X, w, lam):
     return X + lam * w * (X[::-1] - X)
+
+
+@exercise.mistake(
+    "You add the whole distance to every coordinate. Move along the line between the rows: "
+    "multiply the distance by their arrow, divided by its length."
+)
+def no_direction(X, w, lam):
+    return X + min(lam * w, apart(X)[0, 1] / 2) * np.array([[1], [-1]])
 
 
 @exercise.also_correct
@@ -1069,6 +1085,25 @@ def always_at_the_limit(X, W, lam):
 
 
 @exercise.mistake(
+    "A pull that is too long becomes the number lam * w in every coordinate. Keep its direction: "
+    "multiply it by limit / length."
+)
+def limit_for_pull(X, W, lam):
+    def flattened(pulls, limits):
+        return np.where(np.linalg.norm(pulls, axis=1) > limits, limits, pulls.T).T
+
+    return tug(X, W, lam, flattened)
+
+
+@exercise.mistake(
+    "Your pulls have no limit, so all the centroids that are linked fuse. In step 2, cut each pull "
+    "back to the length lam * W[i, j]."
+)
+def no_limit(X, W, lam):
+    return tug(X, W, lam, lambda pulls, limits: pulls)
+
+
+@exercise.mistake(
     "The centroids lose their fractions, because U holds whole numbers as X does. Make it with "
     "X.astype(float)."
 )
@@ -1247,6 +1282,13 @@ def label_changes_midway(U, tol):
     for i, j in np.argwhere(np.triu(apart(U) <= tol)):
         labels[: j + 1][labels[: j + 1] == labels[j]] = labels[i]
     return labels
+
+
+@exercise.mistake(
+    "Only centroids in neighbouring rows are fused. The rows are in no order: compare every pair."
+)
+def neighbouring_rows(U, tol):
+    return np.cumsum([0, *(np.diag(apart(U), 1) > tol)])
 
 
 @exercise.also_correct

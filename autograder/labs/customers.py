@@ -178,6 +178,14 @@ def one_per_line(purchases, today):
     return (today - purchases["date"]).dt.days
 
 
+@exercise.mistake(
+    "You subtracted days of the month, which leaves out the months and years. Subtract the whole "
+    "dates, and then take .dt.days."
+)
+def days_of_the_month(purchases, today):
+    return today.day - purchases.groupby("customer_id")["date"].max().dt.day
+
+
 @exercise.also_correct
 def with_a_dictionary(purchases, today):
     days = {}
@@ -737,10 +745,27 @@ def others_pooled(Z, labels, i):
     return row_silhouette(Z, labels == labels[i], i)
 
 
+@exercise.mistake(
+    "Two things to mend. Your a includes the row's distance to itself: average over the other "
+    "rows. And your b pools all the other clusters: take one mean for each, and keep the smallest."
+)
+def counts_itself_and_pooled(Z, labels, i):
+    return counts_itself(Z, labels == labels[i], i)
+
+
 @exercise.mistake("You used squared distances. The silhouette needs the square root.")
 def no_square_root(Z, labels, i):
     a, others = mean_distances(Z, labels, i, power=2)
     return width_from(a, others.min())
+
+
+@exercise.mistake(
+    "You added absolute differences, which is Manhattan distance. Add the squares, and take the "
+    "root."
+)
+def manhattan(Z, labels, i):
+    away = pd.Series(np.abs(Z - Z[i]).sum(axis=1)).drop(i).groupby(np.delete(labels, i)).mean()
+    return width_from(away[labels[i]], away.drop(labels[i]).min())
 
 
 @exercise.mistake(
@@ -1144,6 +1169,15 @@ def one_cluster_short(Z, labels, samples):
     )
 
 
+@exercise.mistake(
+    "These are the scores of fits with two clusters, whatever `labels` holds. Count its different "
+    "values."
+)
+def always_two(Z, labels, samples):
+    refits = refitted(Z, np.minimum(labels, 1), samples)
+    return np.mean([labkit.adjusted_rand(labels, refit) for refit in refits])
+
+
 @exercise.mistake("These are the samples' own indices. Return one number, their mean.")
 def not_averaged(Z, labels, samples):
     return [mean_stability(Z, labels, [rows]) for rows in samples]
@@ -1418,6 +1452,15 @@ def amount_for_share(Z, preferred, imposed):
 def better_for_worse(Z, preferred, imposed):
     saved, lost, worse = price_of(Z, preferred, imposed)
     return saved, lost, 1 - worse
+
+
+@exercise.mistake(
+    "Your third number is 0 or 1, from comparing the two means. Compare the silhouettes row by "
+    "row, and take the share that fell."
+)
+def means_compared(Z, preferred, imposed):
+    saved, lost, _ = price_of(Z, preferred, imposed)
+    return saved, lost, float(lost > 0)
 
 
 @exercise.also_correct

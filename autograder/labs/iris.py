@@ -493,6 +493,22 @@ def count_for_share(table):
 
 
 @exercise.mistake(
+    "You took the one largest count of the whole table. Take the largest of each row, and add "
+    "those up."
+)
+def largest_of_all(table):
+    return table.to_numpy().max() / table.to_numpy().sum()
+
+
+@exercise.mistake(
+    "You added up the clusters' own purities. Add up the counts first, and divide once, by the "
+    "total of the whole table."
+)
+def sum_of_clusters(table):
+    return (table.max(axis=1) / table.sum(axis=1)).sum()
+
+
+@exercise.mistake(
     "You got one number per species, because table.sum() totals each column. Divide by the total "
     "of the whole table."
 )
@@ -610,6 +626,13 @@ def gap_for_a_species(table):
 @exercise.mistake("This is the total over all the species. Return one count for each.")
 def grand_total(table):
     return misplaced(table).sum()
+
+
+@exercise.mistake(
+    "Only the last cluster's strays are counted. Add each cluster's counts to the totals."
+)
+def last_cluster_only(table):
+    return misplaced(table.tail(1))
 
 
 @exercise.also_correct
@@ -733,6 +756,13 @@ def along_rows(X):
 @exercise.mistake("These are the variances themselves. Divide them by their sum.")
 def not_divided(X):
     return X.var()
+
+
+@exercise.mistake(
+    "You divided each variance by its column's sum. Divide by the sum of the variances."
+)
+def over_the_column_sums(X):
+    return X.var() / X.sum()
 
 
 @exercise.mistake(

@@ -508,6 +508,15 @@ def sums_for_means(X, labels, centroids):
 
 
 @exercise.mistake(
+    "You divided each cluster's sum by the number of all the rows. Divide by the number in that "
+    "cluster."
+)
+def over_all_rows(X, labels, centroids):
+    sizes = np.bincount(labels, minlength=len(centroids))[:, None]
+    return update(X, labels, centroids) * np.where(sizes, sizes / len(X), 1)
+
+
+@exercise.mistake(
     "Only centroids 0 and 1 ever move. There may be any number: loop over all of them."
 )
 def two_clusters(X, labels, centroids):
@@ -897,6 +906,11 @@ def ten_rounds(X, start):
     return rounds(X, start)[:10][-1]
 
 
+@exercise.mistake("These are the centroids after two rounds. Go on until a round changes nothing.")
+def two_rounds(X, start):
+    return rounds(X, start)[1]
+
+
 @exercise.mistake(
     "The centroids lose their fractions, because you store them in an array of whole numbers like "
     "start. Turn it into floats first."
@@ -1249,6 +1263,13 @@ def score_for_labels(X, starts):
 
 
 @exercise.mistake(
+    "This is the position of the best start. Return the labels that its run ends with."
+)
+def position_for_labels(X, starts):
+    return np.argmin([wcss(X, labels) for labels in runs(X, starts)])
+
+
+@exercise.mistake(
     "Your clusters are better than Lloyd's algorithm can reach from these starts. Use each start "
     "as given. If you use labkit.KMeans, pass init=start and algorithm='lloyd', or it searches "
     "further."
@@ -1421,6 +1442,24 @@ def apart_in_both(a, b):
 )
 def over_all_pairs(a, b):
     return np.logical_and(*together(a, b)).mean()
+
+
+@exercise.mistake(
+    "You compare each row with the next one only. Every row pairs with every later one: use two "
+    "loops."
+)
+def neighbours_only(a, b):
+    in_a, in_b = a[1:] == a[:-1], b[1:] == b[:-1]
+    return (in_a & in_b).sum() / (in_a | in_b).sum()
+
+
+@exercise.mistake(
+    "Below the line you count the pairs that are together in a. Count those that are together only "
+    "in b as well."
+)
+def pairs_of_a_only(a, b):
+    in_a, in_b = together(a, b)
+    return (in_a & in_b).sum() / in_a.sum()
 
 
 @exercise.also_correct

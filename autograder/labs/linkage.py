@@ -401,6 +401,13 @@ def manhattan(A, B):
     return np.abs(A.mean(axis=0) - B.mean(axis=0)).sum()
 
 
+@exercise.mistake(
+    "You use only the first two columns. A table may have any number: add over all of them."
+)
+def centroid_distance_two_columns(A, B):
+    return centroid_distance(A[:, :2], B[:, :2])
+
+
 @exercise.mistake("You took the mean of each row. Take the mean of each column: check the axis.")
 def centroid_distance_wrong_axis(A, B):
     return np.linalg.norm(A.mean(axis=1) - B.mean(axis=1))
@@ -742,6 +749,14 @@ def sorted_by_height(X, between=ward):
 )
 def size_always_two(X, between=ward):
     return build_tree(X, between) * [1, 1, 1, 0] + [0, 0, 0, 2]
+
+
+@exercise.mistake(
+    "The column of sizes is missing. After the two clusters and the height, add the number of rows "
+    "in the new cluster."
+)
+def no_sizes(X, between=ward):
+    return build_tree(X, between)[:, :3]
 
 
 @exercise.mistake(

@@ -171,6 +171,11 @@ def from_one(D):
     return medoid(D) + 1
 
 
+@exercise.mistake("This is the medoid's row of D. Return its position.")
+def row_for_position(D):
+    return D[medoid(D)]
+
+
 @exercise.mistake(
     "You always get the last row. Save a position only when its total beats the smallest so far, "
     "and save that total too."
@@ -302,6 +307,14 @@ def truncated(X, centres):
 def empty_cluster(X, centres):
     nearest = cdist(X, centres, "cityblock").argmin(axis=1)
     return np.array([np.median(X[nearest == c], axis=0) for c in range(len(centres))])
+
+
+@exercise.mistake(
+    "The centre without rows has vanished. Return one row for every centre, and leave that one "
+    "where it was."
+)
+def empty_dropped(X, centres):
+    return one_step(X, centres)[np.unique(cdist(X, centres, "cityblock").argmin(axis=1))]
 
 
 @exercise.mistake(
@@ -788,6 +801,17 @@ def one_label(X, core, eps):
     return np.minimum(grow_clusters(X, core, eps), 0)
 
 
+@exercise.mistake(
+    "A chain is cut into pieces, as when every core point starts a cluster of its own. Start one "
+    "only from a core point that has no label yet, and follow it to its end."
+)
+def every_core_point_starts(X, core, eps):
+    labels = np.full(len(X), -1)
+    for i in np.flatnonzero(core):
+        labels[between_all(X)[i] <= eps] = i
+    return labels
+
+
 @exercise.also_correct
 def with_a_to_do_list(X, core, eps):
     labels = [-1] * len(X)
@@ -1140,6 +1164,7 @@ def _(rng):
             birds.loc[row, name] = np.nan
         weights = {str(name): int(rng.integers(1, 6)) for name in rng.permutation(TRAITS)}
         yield case(birds, int(birds["sex"].isna().argmax() + (n == 8)) % n, weights)
+    yield case(birds.iloc[::-1], 2, weights)  # a row's name is not its position
 
 
 def differences(table, i, spread=lambda values: values.max() - values.min()):
@@ -1176,6 +1201,14 @@ def missing_as_a_mismatch(table, i, weights):
 )
 def no_range(table, i, weights):
     return weighted_mean(differences(table, i, spread=lambda values: 1), weights)
+
+
+@exercise.mistake(
+    "You divided the numbers' differences by their column's largest value. Divide by its range: "
+    "the largest minus the smallest."
+)
+def over_the_largest(table, i, weights):
+    return weighted_mean(differences(table, i, spread=lambda values: values.max()), weights)
 
 
 @exercise.mistake("You gave every column the same weight. Use the weights in both sums.")
