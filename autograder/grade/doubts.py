@@ -75,7 +75,14 @@ class Doubts:
         if first := next((name for name in lacking if name in trial.names), None):
             what = "its answer" if first == exercise else f"`{first}`, which it needs,"
             return f"{what} comes from {lacking[first]}."
-        errors = list(_errors(self.run.replies.get(self.steps[test], {})))
+        outcomes = _outcomes(self.run.replies.get(self.steps[test], {}))
+        if exercise in self.expected and any(_is_absent(exercise, each) for each in outcomes):
+            return "it is defined in code that did not run here."
+        errors = [
+            (str(each.get("line")), str(each["error"]), str(each.get("message")))
+            for each in outcomes
+            if "error" in each
+        ]
         undefined = any(error == "NameError" for _, error, _ in errors)
         if "*" in lacking and (undefined or verdicts[test].state == NOT_ATTEMPTED):
             return f"it may need {lacking['*']}."
@@ -137,12 +144,13 @@ class Doubts:
         return ""
 
 
-def _errors(reply: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
-    """The line, the error and the message of each case on which an answer failed."""
-    outcomes = reply.get("outcomes")
-    for outcome in outcomes if isinstance(outcomes, list) else []:
-        if isinstance(outcome, dict) and "error" in outcome:
-            yield str(outcome.get("line")), str(outcome["error"]), str(outcome.get("message"))
+def _outcomes(reply: dict[str, Any]) -> list[dict[str, Any]]:
+    sent = reply.get("outcomes")
+    return [each for each in sent if isinstance(each, dict)] if isinstance(sent, list) else []
+
+
+def _is_absent(exercise: str, outcome: dict[str, Any]) -> bool:
+    return "blank" in outcome and outcome.get("missing") == exercise
 
 
 def _is_foreign(code: str, error: str, message: str) -> bool:

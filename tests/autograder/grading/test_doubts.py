@@ -92,6 +92,8 @@ FINAL_ZERO = {
     "wrong": lambda nb: above(nb.set("purity", WRONG), "purity", ONLY_FAILS_HERE),
     "wrong-twice": lambda nb: nb.set("purity", WRONG).add("purity-hidden", f"{WRONG}1", CHECK),
     "misspelt": lambda nb: nb.set("purity", f"from numpy import summ\n{purity('summ(1)')}"),
+    "not-python": lambda nb: nb.set("purity", purity("1 +")),
+    "renamed": lambda nb: nb.set("purity", purity().replace("purity", "purify")),
     "undefined": lambda nb: nb.set("purity", purity("tabel")),
     "endless": lambda nb: nb.set("purity", purity("n = 0", "while n < 3: m = n + 1")),
 }
@@ -104,6 +106,12 @@ HELD = {
             needing_math(nb), "purity", "try:\n    import kneed, math\nexcept ImportError: pass"
         ),
         "math",
+    ),
+    "only-there": (
+        lambda nb: nb.set(
+            "purity", f"import os\nif os.sep == '?':\n    purity = lambda table: {SHARE}"
+        ),
+        "did not run here",
     ),
     "file": (
         lambda nb: nb.set("purity", f"w = open('w.txt').read()\nv = len(w)\n{purity('v')}"),
