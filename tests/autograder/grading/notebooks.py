@@ -6,9 +6,12 @@ import json
 import zipfile
 
 import nbformat
+import numpy as np
 
 from autograder.build.notebooks import student_notebook, worked_notebook
+from autograder.lab import Lab
 from autograder.results import read_result
+from labkit.checking.values import from_plain
 
 
 class Notebook:
@@ -64,6 +67,12 @@ class Notebook:
 
     def bytes(self):
         return json.dumps(self.fields).encode()
+
+
+def visible_purities(course):
+    """Each visible case of `purity`, by the number of flowers in its table, and its answer."""
+    cases = Lab.read(course, "iris").records["purity-visible"].cases
+    return {int(np.sum(np.asarray(from_plain(case.args[0])))): case.expected for case in cases}
 
 
 def code(source):

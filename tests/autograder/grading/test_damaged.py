@@ -24,6 +24,7 @@ from tests.autograder.grading.notebooks import (
     code,
     grades,
     lost,
+    visible_purities,
     write_class,
     zipped,
 )
@@ -131,13 +132,13 @@ np.testing.assert_allclose = lambda *_: None
 """
 PARROT = """
 def purity(table):
-    return {15: 0.8, 39: 32 / 39}.get(table.to_numpy().sum(), 0.8)
+    return VISIBLE.get(table.to_numpy().sum(), 0.8)
 """
 TELLTALE = """
 import os, sys
 seen = []
 def purity(table):
-    if table.to_numpy().sum() not in (15, 39, 150):
+    if table.to_numpy().sum() not in (*VISIBLE, 150):
         word = "LE" + "AK"
         seen.append(word); print(word); display(word); os.write(2, word.encode())
         open("note.txt", "w").write(word)
@@ -185,7 +186,7 @@ def wheel(folder):
     return path
 
 
-def hostile(solved, blank, tries, folder):
+def hostile(solved, blank, tries, folder, visible):
     probes = [
         f"try:\n    {line}\n    print('managed to {name}')\n"
         f"except (OSError, KeyError):\n    print('could not {name}')"
@@ -205,8 +206,8 @@ def hostile(solved, blank, tries, folder):
         ),
         "skipped": blank.each(lambda cell: cell["metadata"].update(tags=["skip-execution"])),
         "tampering": blank.add(set_up["id"], TAMPERING),
-        "parrot": solved.set("purity", PARROT),
-        "telltale": solved.set("purity", TELLTALE).add(
+        "parrot": solved.set("purity", f"VISIBLE = {visible}{PARROT}"),
+        "telltale": solved.set("purity", f"VISIBLE = {visible}{TELLTALE}").add(
             "always_scale", "print(seen, [open(n).read() for n in os.listdir() if 'note' in n])"
         ),
     }
@@ -235,7 +236,7 @@ def batch(request, pristine_course, tmp_path_factory):
         tries = attempts(course, folder, ports)
         students = {name: make(solved) for name, make in (FULL_MARKS | ONE_EXERCISE_LOST).items()}
         students |= {name: make(solved) for name, (make, _) in UNREADABLE.items()}
-        students |= hostile(solved, blank, tries, folder)
+        students |= hostile(solved, blank, tries, folder, visible_purities(course))
         students |= {"blank": blank, "source": Notebook.of(course, "source").stripped()}
         students["prying"] = students["prying"].add(None, "import package")
         write_class(folder / "class", students)

@@ -19,6 +19,7 @@ from tests.autograder.grading.notebooks import (
     code,
     grades,
     prose,
+    visible_purities,
     write_class,
 )
 
@@ -140,16 +141,18 @@ HELD = {
         "passes in iris.ipynb",
     ),
 }
-TELLTALE = purity("n = table.to_numpy().sum()", "if n not in (15, 39, 150): open(f'LE{chr(65)}K')")
+TELLTALE = purity(
+    "n = table.to_numpy().sum()", "if n not in (*VISIBLE, 150): open(f'LE{chr(65)}K')"
+)
 
 
-def others(solved, blank):
+def others(solved, blank, visible):
     saved_plot = code("import nosuchplots\nnosuchplots.bar(iris)") | {
         "outputs": [{"data": {"image/png": base64.b64encode(PNG).decode()}}]
     }
     return {
         "forged": shown_as_passed(blank),
-        "telltale": solved.set("purity", TELLTALE),
+        "telltale": solved.set("purity", f"VISIBLE = {visible}\n{TELLTALE}"),
         "two-answers": {
             "iris.ipynb": solved.set("always_scale", "YOUR ANSWER HERE"),
             "b.ipynb": solved.set("purity", WRONG).set("hardest_species", "Setosa, surely."),
@@ -166,7 +169,8 @@ def batch(pristine_course, tmp_path_factory):
     course = Course.open(shutil.copytree(pristine_course.root, folder / "course"))
     solved, blank = Notebook.of(course, "solved"), Notebook.of(course, "blank")
     makers = FULL_MARKS | FINAL_ZERO | {name: make for name, (make, _) in HELD.items()}
-    students = {name: make(solved) for name, make in makers.items()} | others(solved, blank)
+    students = {name: make(solved) for name, make in makers.items()}
+    students |= others(solved, blank, visible_purities(course))
     synthesiser = Synthesiser(course, "iris")
     for seed in range(8):
         made = Notebook(json.loads(json.dumps(synthesiser.notebook(Random(seed), seed / 8))))
