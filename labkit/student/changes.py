@@ -5,7 +5,7 @@ from dataclasses import asdict
 from textwrap import shorten
 
 from labkit.checking.release import CHECKS_CELL, Release, demands, digest_of, source_of
-from labkit.student.origins import Origins, heading_of
+from labkit.student.origins import Origins, heading_of, is_quiz
 
 
 class Changes:
@@ -38,12 +38,10 @@ class Changes:
             return
         if statement in origins.found and origins.is_corrected(statement):
             yield from self._of_statement(statement)
-        answer, blank = origins.found.get(task), source_of(origins.released[task])
+        answer, blank = origins.found.get(task), origins.released[task]
         if answer and origins.is_corrected(task) and origins.holds_work(answer, task):
-            opening = blank.partition("\n")[0]
-            yield "The blank answer has changed, so see that yours still fits."
-            if opening not in source_of(answer):
-                yield f"It now begins `{opening}`."
+            quiz_news = "Its parts have changed."
+            yield quiz_news if is_quiz(blank) else "Its blank answer has changed: see above yours."
         old, new = self._before.records.get(task), self._release.records.get(task)
         if new and (old is None or demands(old) != demands(new)):
             self.to_check_again.append(task)

@@ -23,7 +23,7 @@ from labkit.checking.release import (
 )
 from labkit.student.changes import Changes
 from labkit.student.folder import EARLIER, stamp_of
-from labkit.student.origins import NOTE_TAG, Origins, is_answer, missing_parts
+from labkit.student.origins import NOTE_TAG, Origins, is_answer, is_quiz, missing_parts
 
 BEHIND, CURRENT, AHEAD, ANOTHER_COURSE = "behind", "current", "ahead", "another course"
 _KEPT = "*Kept from your earlier copy of the cell above:*"
@@ -125,6 +125,8 @@ def _renewed(cell: Cell, name: str, origins: Origins) -> Iterator[Cell]:
     elif not origins.holds_work(cell, name):
         yield new
     elif is_answer(new):
+        if not is_quiz(new):
+            yield _remark(f"*The blank answer is now:*\n\n```python\n{source_of(new)}\n```")
         source = _with_new_parts(source_of(cell), source_of(new), name)
         yield cell | {"id": name, "metadata": cell["metadata"] | new["metadata"], "source": source}
     else:
@@ -152,14 +154,17 @@ def _checks(cell: Cell, exercise: str) -> bool:
 
 
 def _note(sentences: list[str], release: Release) -> Cell:
-    """Its id is made as the lab's own cells' are, so the grader does not take it for an answer."""
     paragraphs = [
         f"**This lab was brought up to date with its release of {release.made[:10]}.** Your "
         f"answers are kept, and so is the notebook as it was, in the folder `{EARLIER}`.",
         "\n".join(f"- {sentence}" for sentence in sentences),
         "Restart the kernel and run all cells. You may then delete this note.",
     ]
-    source = "\n\n".join(paragraphs)
+    return _remark("\n\n".join(paragraphs))
+
+
+def _remark(source: str) -> Cell:
+    """Its id is made as the lab's own cells' are, so the grader does not take it for an answer."""
     name, metadata = file_digest(source.encode())[:10], {"tags": [NOTE_TAG]}
     return {"cell_type": "markdown", "id": name, "metadata": metadata, "source": source}
 

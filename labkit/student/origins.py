@@ -1,8 +1,10 @@
 """Tell which cells of a started notebook came with the lab, and what the student wrote in them."""
 
+import hashlib
 import re
 from collections.abc import Callable
 from difflib import get_close_matches
+from typing import Any
 
 from labkit.checking.release import (
     CHECKS_CELL,
@@ -19,8 +21,16 @@ NOTE_TAG = "corrections"  # on a cell that says what an update changed
 _HEADING = re.compile(r"### (?P<label>\w+ \d+): (?P<title>.*) \((?P<points>[\d.]+ points?)\)")
 
 
+def _marks(cell: Cell) -> dict[str, Any]:
+    return cell["metadata"].get("nbgrader") or {}
+
+
 def is_answer(cell: Cell) -> bool:
-    return bool((cell["metadata"].get("nbgrader") or {}).get("solution"))
+    return bool(_marks(cell).get("solution"))
+
+
+def is_quiz(cell: Cell) -> bool:
+    return "quiz" in cell["metadata"].get("tags", [])
 
 
 def heading_of(cell: Cell) -> dict[str, str]:
@@ -68,7 +78,7 @@ class Origins:
         return [name for name in self._other_ids(place, cell) if name == cell.get("id")]
 
     def _other_ids(self, place: int, cell: Cell) -> list[str]:
-        graded = (cell["metadata"].get("nbgrader") or {}).get("grade_id")
+        graded = _marks(cell).get("grade_id")
         return [
             name
             for name in ids_of(cell)
@@ -110,8 +120,10 @@ class Origins:
             return self._before[name] != lines
         if not is_answer(new):
             return not _is_named_for(name, new) and own[: len(lines)] != lines
-        if _is_blank(source_of(cell)):
+        if _is_blank(cell):
             return own != lines
+        if (was := _marks(cell).get("checksum")) and new["cell_type"] == "code":
+            return was != _marks(new)["checksum"]
         # All that is left of the blank answer is its first line, and a quiz's keys.
         opens_otherwise = new["cell_type"] == "code" and lines[0] not in own
         return opens_otherwise or bool(missing_parts(source_of(cell), source_of(new)))
@@ -121,7 +133,7 @@ class Origins:
         if name in self._before and (is_answer(cell) or cell.get("cell_type") == "code"):
             return line_digests(source) != self._before[name] and bool(source.strip())
         if is_answer(self.released.get(name, cell)):
-            return not _is_blank(source)
+            return not _is_blank(cell)
         return bool(self.own_lines(cell, name))
 
     def own_lines(self, cell: Cell, name: str) -> list[str]:
@@ -134,12 +146,8 @@ class Origins:
         if not name.endswith("-statement"):
             return [] if _is_named_for(name, cell) else lines
         # Earlier wording cannot be told from the student's, except below the statement's end.
-        known = source_of(self.released.get(name, {})).splitlines()
-        ours = [
-            number
-            for number, line in enumerate(lines)
-            if number < 2 or line.startswith("*Stuck?") or get_close_matches(line, known, 1)
-        ]
+        known = source_of(self.released.get(name, {}))
+        ours = [number for number, line in enumerate(lines) if number < 2 or _is_from(known, line)]
         return lines[max(ours, default=0) + 1 :]
 
     def due_before(self, name: str, waiting: list[Cell]) -> list[Cell]:
@@ -164,14 +172,26 @@ class Origins:
         return []
 
 
+def _is_from(statement: str, line: str) -> bool:
+    """Whether a line is the statement's, perhaps wrapped or worded a little otherwise."""
+    is_quoted = len(line.split()) > 1 and line in " ".join(statement.split())
+    is_like = bool(get_close_matches(line, statement.splitlines(), 1))
+    return is_quoted or is_like or line.startswith("*Stuck?")
+
+
 def _is_named_for(name: str, cell: Cell) -> bool:
     """A cell that belongs to no task has an id made from its text, which shows any edit."""
     return name.startswith(file_digest(source_of(cell).encode(errors="replace"))[:10])
 
 
-def _is_blank(answer: str) -> bool:
-    """Whether this is surely as it was handed out, when there is no record of how that was."""
+def _is_blank(answer: Cell) -> bool:
+    """Whether this is surely as it was handed out: by nbgrader's checksum, or else by its look."""
+    source, marks = source_of(answer), _marks(answer)
+    facts = [marks.get(key) for key in ("grade", "solution", "locked", "grade_id")]
+    summed = "".join(map(str, [source, answer["cell_type"], *facts])).encode(errors="replace")
+    if hashlib.md5(summed, usedforsecurity=False).hexdigest() == marks.get("checksum"):
+        return True
     docstring = r'    """(?:(?!""")[\s\S])*"""\n'
     stub = rf"def .*:\n({docstring})?    # YOUR CODE HERE\n    raise NotImplementedError\(\)"
     quiz = r'\w+ = \{\n(    ".+": "\?",\n)+\}'
-    return bool(re.fullmatch(f"{stub}|{quiz}|YOUR ANSWER HERE|", answer.strip()))
+    return bool(re.fullmatch(f"{stub}|{quiz}|YOUR ANSWER HERE|", source.strip()))

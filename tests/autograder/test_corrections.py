@@ -76,6 +76,9 @@ def test_the_result_is_the_new_lab_with_the_students_work(release, name, form):
         work["counts"] = work["counts"].replace("{", '{\n    "keys": "?",')
     expected = [work.get(cell["id"], cell["source"]) for cell in new["cells"]]
     expected.insert(3, HELPER)
+    if name == "inputs":
+        blank = cell(new, "scale")["source"]
+        expected.insert(5, f"*The blank answer is now:*\n\n```python\n{blank}\n```")
     assert sources(update.notebook)[1:] == expected + ([work["why"]] if name == "removed" else [])
     assert all(change in sources(update.notebook)[0] for change in update.changes)
     assert bring_up_to_date(update.notebook, new) is None
@@ -87,7 +90,7 @@ def test_the_result_is_the_new_lab_with_the_students_work(release, name, form):
     [
         ("key", "Exercise 2 (Count): Its check has changed: run it again."),
         ("thrice", "Exercise 1 (Scale): Read it again, from “Return thrice `x`.”"),
-        ("inputs", "It now begins `def scale(x, by):`."),
+        ("inputs", "Its blank answer has changed"),
         ("given", "Code that the lab gives you has changed"),
         ("prose", "Text between the tasks has changed."),
         ("hint", "Some hints or explanations have changed."),
@@ -291,6 +294,10 @@ def test_a_stored_folder_in_format_1_is_brought_up_to_date(tmp_path, monkeypatch
         ours = [cell["id"] for cell in blank["cells"]]
         assert [cell.id for cell in now.cells if cell.id in ours] == ours
         answers = [c for c in before["cells"] if c["metadata"].get("nbgrader", {}).get("solution")]
-        assert {source_of(answer) for answer in answers} <= set(sources(now))
+        written = {source_of(answer) for answer in answers if "HERE" not in source_of(answer)}
+        assert written <= set(sources(now))
+        added = [cell.source for cell in now.cells[1:] if cell.id not in ours]
+        worked_in = path.stem in ("iris", "kmeans")
+        assert added == (["# a cell of my own\nmy_number = 42"] if worked_in else [])
         (kept,) = path.parent.glob(f"earlier/{path.stem} *")
         assert read_notebook(kept) == before
