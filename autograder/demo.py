@@ -49,7 +49,7 @@ class Synthesiser:
             if not right and rng.random() < _LEFT_BLANK:
                 cell.source = blanks[task.name]
             elif isinstance(task, Written):
-                sentences = re.split(r"(?<=\.)\s+", task.model_answer)
+                sentences = re.split(r"(?<=\.)\s+", " ".join(task.model_answer.split()))
                 cell.source = " ".join(sentences if right else sentences[:1])
             elif isinstance(task, Quiz):
                 cell.source = quiz_text(task.name, _choices(task, rng, skill))

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from autograder.course import Course, digest_of
 from autograder.handmarks import RECEIVED, SUBMISSION, Comment, Given, HandMarks, Mark
 from autograder.lab import Lab, Task
-from autograder.marking.scores import Standing
+from autograder.marking.scores import UNREADABLE, Standing
 from autograder.marking.work import ShownCell, notebook_path, read_cells
 from autograder.markup import macros, markdown, sentence
 from autograder.results import Result, read_result, read_results
@@ -256,6 +256,8 @@ def notices(standings: Iterable[Standing]) -> list[Fields]:
     found = defaultdict(list)
     for row in standings:
         why = row.lateness.remedy if row.points else row.note
+        if row.status == UNREADABLE:
+            why += " Ask for the saved notebook, and give that to `autograder grade`."
         if why and row.score is None:
             found[why].append(row.student)
     return [{"reason": sentence(why), "students": students} for why, students in found.items()]

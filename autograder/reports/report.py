@@ -12,6 +12,7 @@ from autograder.lab import Lab, Task, visible_id
 from autograder.marking.scores import UNREADABLE, Standing, standings
 from autograder.marking.work import VISIBLE_ONLY, Attempt, read_work
 from autograder.markup import render
+from autograder.reports.alike import Likeness
 from autograder.results import Result, read_results
 from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG
 from labkit.commandline import Refusal
@@ -133,6 +134,13 @@ class Tally:
         """The code of the group's first student, whose message the group also has."""
         work = read_work(self.course, self.lab, group.students[0].student)
         return "\n\n".join(cell.source for cell in work[group.item.name] if cell.is_answer)
+
+    def likeness(self) -> Likeness:
+        graded = {row.student: self.results.get(row.student) for row in self.scored}
+        return Likeness(self.course, self.lab, graded)
+
+    def standing(self, student: str) -> Standing:
+        return next(row for row in self.everyone if row.student == student)
 
     def attention(self) -> list[tuple[Standing, list[str]]]:
         """Who needs attention and why, beginning with those who have no marks at all."""

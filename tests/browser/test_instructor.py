@@ -12,7 +12,7 @@ from autograder.cli import app
 from tests.autograder.grading.notebooks import Notebook, zipped
 
 PATIENCE = {"timeout": 120_000}
-TAG = "<img src=x onerror=alert(1)>"
+TAG = "<video src=x onerror=alert(1)>"
 CELL = f"""
 import matplotlib.pyplot as plt
 from IPython.display import HTML, Markdown
@@ -86,7 +86,7 @@ def test_from_the_bundle_to_the_lms(page, mark, serve, tmp_path, monkeypatch):
     ):
         page.goto(f"{address}/formgrader/{listing}")
         expect(page.locator("#main-table a").first).to_be_attached(**PATIENCE)
-        assert page.locator("img").count() == 0
+        assert page.locator("video").count() == 0
     page.locator("tr", has_text="onerror").locator("a:visible").first.click()
 
     answer = page.locator(".nbgrader_cell", has=page.locator("#always_scale"))

@@ -359,6 +359,9 @@ $("comment").oninput = ({ target }) => {
   showBank(desk.draft, target.value.endsWith("\n") ? "" : paragraphs(target.value).at(-1));
   showStatus();
 };
+$("context").onclick = ({ target }) => {
+  if (target.matches("img")) target.closest(".cells > div")?.classList.toggle("wide");
+};
 $("next").onclick = moveOn;
 $("back").onclick = () => go(desk.place - 1);
 $("forward").onclick = ACTIONS.arrowright;

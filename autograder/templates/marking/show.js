@@ -116,6 +116,7 @@ function showAnswer(task, entry) {
     $("edit").hidden = !task.parts[0].rubric;
   }
   $("reasons").replaceChildren(...reasons(task, entry));
+  $("verdicts").replaceChildren(...verdicts(task, entry));
   $("answer").replaceChildren("Loading…");
   $("context").replaceChildren();
   $("reading").scrollTop = 0;
@@ -170,9 +171,14 @@ function* reasons(task, entry) {
     words.append(make("q", {}, text));
     yield notice("grey", words, button(use, "Use it again"));
   }
+}
+
+function* verdicts(task, entry) {
   for (const { name, verdict } of entry.parts.filter((part) => part.verdict)) {
-    const title = make("strong", {}, `${about(name).lines[0].text}: ${verdict[0]}`);
-    yield notice(verdict[0] === "passed" ? "green" : "grey", title, html(verdict[1]));
+    const [{ text }] = task.parts.find((part) => part.name === name).lines;
+    const [state, message] = verdict;
+    const title = make("strong", {}, `${text}: ${state}`);
+    yield notice(state === "passed" ? "green" : "grey", title, html(message));
   }
 }
 
@@ -181,16 +187,13 @@ function given({ given: mark }) {
 }
 
 function showWork(task, entry, work) {
-  const section = (title, cells, open) =>
-    cells.length > 0 &&
-    make(
-      "details",
-      { className: "card", open },
-      make("summary", {}, title),
-      ...cells.map((cell) => html(cell, "cell")),
-    );
+  const section = (title, cells, open, className = "cells") => {
+    const shown = make("div", { className }, ...cells.map((cell) => html(cell)));
+    const summary = make("summary", {}, title);
+    return cells.length > 0 && make("details", { className: "card", open }, summary, shown);
+  };
   const held = entry.parts.some((part) => part.reason && part.auto === null && !part.keep);
-  const all = section("All of this student's own cells, from the top", work.all, held);
+  const all = section("All of this student's own cells, from the top", work.all, held, "");
   const shown = [
     section("Figures and tables above the answer, nearest first", work.above, task.isQuestion),
     section("The student's figures and tables further down", work.below, task.isQuestion),

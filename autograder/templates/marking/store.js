@@ -60,7 +60,7 @@ async function ask(request, fields) {
   query.set("lab", START.lab);
   const options = { method: "POST", body: JSON.stringify(fields), signal: AbortSignal.timeout(3e5) };
   const reply = await fetch(`/${request}?${query}`, options).catch(() => {
-    throw new Error("`autograder mark` does not answer. Start it again if it has stopped.");
+    throw new Error("The server does not answer. If it has stopped, run autograder mark again.");
   });
   if (!reply.ok) throw Object.assign(new Error(await reply.text()), { status: reply.status });
   return reply.json();

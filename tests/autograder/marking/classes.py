@@ -12,7 +12,7 @@ from autograder.marking.scores import standings
 from autograder.reports.feedback import write_feedback
 from tests.autograder.grading.notebooks import Notebook, write_class
 
-TAG = "<img src=x onerror=alert(1)>"
+TAG = "<video src=x onerror=alert(1)>"
 SLIP = "def misplaced(table):\n    return 0"
 ANSWERS = {
     "ann": f"Virginica, as $d^2 < 1$. {TAG}",

@@ -122,7 +122,7 @@ def test_a_question_is_marked_for_the_class_and_two_assistants_mark_the_other(
 def test_typed_points_comments_and_a_rubric_change(course, page, mark):
     page.goto(mark("--course", course.root)[0])
     find(page, "ann")
-    assert TAG in shown(page) and page.locator("#answer img").count() == 0
+    assert TAG in shown(page) and page.locator("#answer video").count() == 0
     for typed in "1/2", "4", "two", "-1", "1,000":
         press(page, "p")
         page.keyboard.type(f"{typed}\n")
