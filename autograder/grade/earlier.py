@@ -83,16 +83,16 @@ class EarlierReleases:
 
     def _by_statement(self, failed: list[str], blank: set[str]) -> Iterator[tuple[str, str]]:
         """Tasks that the student was never set, and questions that were put otherwise."""
+        answered = set(self._lab.questions) - blank
         for release in self._releases:
             for task in self._lab.tasks:
                 if task.name not in release.statements:
                     lost = [name for name in task.points if name in failed or name in blank]
                     why = f"{task.label} was not in {_call(release)}."
                     yield from ((name, why) for name in lost)
-                elif task.rubric is not None and task.name not in blank:
-                    if (asked := release.statements[task.name]) != task.statement:
-                        why = f"{task.label} has been reworded since {_call(release)}."
-                        yield task.name, f"{why} It then read: {asked}"
+                elif task.name in answered and release.statements[task.name] != task.statement:
+                    why = f"{task.label} has been reworded since {_call(release)}."
+                    yield task.name, f"{why} It then read: {release.statements[task.name]}"
 
 
 def _call(release: Earlier) -> str:

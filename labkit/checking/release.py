@@ -107,8 +107,8 @@ def unpack_release(packed: str) -> Release:
         ) from None
     with suppress(TypeError):  # from a field that this labkit does not know
         if fields.pop("format") <= FORMAT:
-            records = {name: record_from(record) for name, record in fields["records"].items()}
-            return Release(**fields | {"records": records})
+            records = {name: record_from(each) for name, each in fields.pop("records").items()}
+            return Release(records=records, **fields)
     raise UnusableChecks("This lab was built by a newer labkit. Install your course's latest.")
 
 

@@ -18,6 +18,7 @@ from labkit.checking.release import Release, read_notebook, release_in, source_o
 from labkit.paths import NOTEBOOKS
 from labkit.student import workspace
 from labkit.student.corrections import bring_up_to_date
+from labkit.student.origins import NOTE_TAG
 from labkit.student.progress import progress_rows
 from tests.autograder.corrected import (
     ANSWERS,
@@ -296,7 +297,8 @@ def test_a_stored_folder_in_format_1_is_brought_up_to_date(tmp_path, monkeypatch
         answers = [c for c in before["cells"] if c["metadata"].get("nbgrader", {}).get("solution")]
         written = {source_of(answer) for answer in answers if "HERE" not in source_of(answer)}
         assert written <= set(sources(now))
-        added = [cell.source for cell in now.cells[1:] if cell.id not in ours]
+        others = [cell for cell in now.cells if cell.id not in ours]
+        added = [cell.source for cell in others if NOTE_TAG not in cell.metadata.get("tags", [])]
         worked_in = path.stem in ("iris", "kmeans")
         assert added == (["# a cell of my own\nmy_number = 42"] if worked_in else [])
         (kept,) = path.parent.glob(f"earlier/{path.stem} *")
