@@ -16,7 +16,6 @@ from autograder.authoring import Exercise
 from autograder.build.master import SHIPPED, masters_in, read_master
 from benchmarks.timing import Row, timed
 from labkit.paths import NOTEBOOKS
-from labkit.warm import warm
 
 MOVE_CONTROLS = """
 import json, time
@@ -58,7 +57,6 @@ def check_row(path):
 
 
 def rows(options):
-    warm()
     for path in sorted(NOTEBOOKS.glob("chapters/*.ipynb")):
         yield from chapter_rows(path)
     yield from map(check_row, masters_in(SHIPPED))

@@ -1,6 +1,6 @@
 """A small clustering library written to be read, and the checks of the course's labs.
 
-Each name is imported on first use, so `import labkit` loads neither numba nor any plotting.
+Each name is imported on first use, so `import labkit` is quick and loads no plotting.
 """
 
 from importlib import import_module

@@ -1,5 +1,7 @@
 """Compiled twins of `primitives`. This is the only module that uses numba, and it is optional."""
 
+from typing import Any, no_type_check
+
 import numba
 import numpy as np
 from numpy import ndarray
@@ -40,3 +42,46 @@ def capped_sums(D: ndarray, rows: ndarray, caps: ndarray) -> ndarray:
         for j in range(len(line)):
             totals[j] += min(line[j], cap)
     return totals
+
+
+def with_momentum(
+    graph: Any, limits: ndarray, pulls: ndarray, before: ndarray, run: int
+) -> tuple[ndarray, ndarray, bool]:
+    # A tuple's length is known when compiling, so the loops over a few columns are unrolled.
+    width = (0,) * pulls.shape[1] if pulls.shape[1] <= 4 else np.empty(pulls.shape[1])
+    tables = (each.reshape(-1) for each in (graph.X, graph.steps, pulls, before))
+    ends = graph.i.view(np.uintp), graph.j.view(np.uintp)
+    new, strengths, way = _pull(width, *tables, *ends, graph.sizes, limits, run / (run + 3))
+    return new.reshape(pulls.shape), strengths, way >= 0
+
+
+@numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "nnan"})
+@no_type_check
+def _pull(width, X, steps, pulls, before, i, j, sizes, limits, momentum):
+    p, edges, way = np.uintp(len(width)), np.uintp(len(i)), 0.0
+    U, new, strengths = np.zeros(len(X)), np.empty(len(pulls)), np.empty(len(i))
+    for edge in range(edges):
+        e, a, b = edge * p, i[edge] * p, j[edge] * p
+        for c in range(p):
+            ahead = pulls[e + c] + momentum * (pulls[e + c] - before[e + c])
+            U[a + c] += ahead
+            U[b + c] -= ahead
+    for node in range(np.uintp(len(sizes))):
+        for c in range(p):
+            U[node * p + c] = X[node * p + c] - U[node * p + c] / sizes[node]
+    for edge in range(edges):
+        e, a, b, step, square = edge * p, i[edge] * p, j[edge] * p, steps[edge], 0.0
+        for c in range(p):
+            ahead = pulls[e + c] + momentum * (pulls[e + c] - before[e + c])
+            new[e + c] = wanted = ahead + step * (U[a + c] - U[b + c])
+            square += wanted * wanted
+        strengths[edge] = square
+    strengths = np.sqrt(strengths)
+    shrinks = limits / np.maximum(strengths, limits)
+    for edge in range(edges):
+        e, shrink = edge * p, shrinks[edge]
+        for c in range(p):
+            new[e + c] = capped = shrink * new[e + c]
+            change = pulls[e + c] - capped
+            way += change * (change + momentum * (pulls[e + c] - before[e + c]))
+    return new, strengths, way

@@ -10,11 +10,11 @@ LAYERS = {
     "labkit": """
         paths inputs compute commandline primitives accelerator
         staging packing datasets scaling splits own_data distance
-        kmeans hierarchy convex kmedoids
-        measures checking
+        kmeans hierarchy kmedoids
+        convex measures checking
         plots
         widgets
-        warm book
+        book
         site
         student
     """,

@@ -1,4 +1,4 @@
-"""Convex clustering: neighbour weights, a certified solver, the path and an estimator."""
+"""Convex clustering: read `algorithm` first, then `weights`."""
 
 from labkit.convex.estimator import ConvexClustering
 from labkit.convex.path import ConvexPath, convex_path

@@ -1,16 +1,16 @@
 """Convex clustering into a chosen number of clusters."""
 
 import warnings
-from functools import partial
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 
+from labkit.compute import progress
+from labkit.convex.algorithm import Solution
+from labkit.convex.graph import as_graph
 from labkit.convex.path import ConvexPath
-from labkit.convex.problem import as_graph
-from labkit.convex.solver import Anchor, Solver
-from labkit.convex.tracing import Outcome, across, bracket, halve, run_steps
+from labkit.convex.tracing import Tracer
 from labkit.convex.weights import convex_weights, standardised
 from labkit.inputs import Table, check_n_clusters, estimator_input
 
@@ -58,10 +58,12 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
         k = check_n_clusters(self.n_clusters, values)
         points, origin, unit = standardised(values)
         weights = convex_weights(values, self.n_neighbors, self.phi)
-        solver = Solver(as_graph(points, weights), self.tol)
-        found = run_steps(solver, partial(bracket, solver, partial(_search, k=k)), HALVINGS)
-        if all(len(each.centres) != k for each in found):  # a split elsewhere may still give it
-            found = sorted(found + across(solver), key=lambda each: each.lam)
+        with progress("Convex clustering", HALVINGS) as advance:
+            tracer = Tracer(as_graph(points, weights), self.tol, HALVINGS, advance)
+            found = _search(tracer, k)
+            if all(len(each.centres) != k for each in found):  # a split elsewhere may still give it
+                found += tracer.across()
+        found.sort(key=lambda each: each.lam)
         path = ConvexPath(unit * np.array([each.lam for each in found]), found, origin, unit)
         best = int(np.abs(path.n_clusters - k).argmin())
         self.labels_, self.n_clusters_ = path.labels(best), int(path.n_clusters[best])
@@ -80,12 +82,17 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
         return self
 
 
-def _search(solver: Solver, left: Anchor, right: Anchor, k: int) -> Outcome:
-    counts = len(left.solution.centres), len(right.solution.centres)
-    if k in counts or right.solution.lam <= NARROWEST * left.solution.lam:
-        return [], []
-    middle = halve(solver, left, right)
-    if len(middle.solution.centres) == k:  # next to a fusion of many clusters, that may be chance
-        middle = solver.stricter().anchor(middle.solution.lam, middle, middle)
-    ends = (middle, right) if len(middle.solution.centres) > k else (left, middle)
-    return [middle.solution], [partial(_search, solver, *ends, k)]
+def _search(tracer: Tracer, k: int) -> list[Solution]:
+    """Halve the range of lambda until one end gives `k` clusters. Return all that was solved."""
+    left, right = tracer.ends()
+    found, ends = [left.solution, right.solution], (left.count, right.count)
+    while k not in ends and right.lam > NARROWEST * left.lam:
+        middle = tracer.halve(left, right)
+        # Next to a fusion of many clusters, a doubtful count is too low, and k may be chance.
+        unsure = middle.solution.doubtful and k < 100
+        if not unsure:
+            found.append(middle.solution)
+        if middle.count == k and not unsure:
+            break
+        left, right = (middle, right) if middle.count >= k else (left, middle)
+    return found

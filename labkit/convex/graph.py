@@ -1,106 +1,127 @@
-"""The problem as a weighted graph, and the smaller graph left when rows are fused."""
+"""The weight graph: a node for each row, and an edge for each pair of rows with a weight."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy import ndarray
+from scipy import sparse
+from scipy.sparse import csgraph
 
-from labkit.convex.kernels import kernel
+from labkit.compute import require_memory
+from labkit.kmeans.rows import means
 
-
-class Graph(NamedTuple):
-    """Each node stands for `sizes` rows that share a centroid and whose mean is `points`."""
-
-    points: np.ndarray
-    sizes: np.ndarray
-    ends: np.ndarray  # the two nodes of each edge
-    weights: np.ndarray
-    scatter: float  # half the squared distances from the rows to their nodes' means
+LARGEST_LAMBDA = 1e300
 
 
-@kernel
-def components(graph: Graph, loads: np.ndarray, most: float) -> np.ndarray:
-    """Label, in order of first appearance, the groups joined by edges with loads up to `most`."""
-    n_nodes, ends = len(graph.points), graph.ends
-    parent = np.arange(n_nodes)
-    for edge in range(len(ends)):
-        if loads[edge] <= most:
-            a, b = parent[ends[edge, 0]], parent[ends[edge, 1]]
-            while a != b:
-                a, b = max(a, b), min(a, b)
-                above, parent[a] = parent[a], min(parent[a], b)
-                a = b if above == a else above
-            parent[ends[edge, 0]] = parent[ends[edge, 1]] = a  # a short cut for next time
-    count = 0
-    for node in range(n_nodes):
-        if parent[node] == node:
-            parent[node] = count
-            count += 1
-        else:
-            parent[node] = parent[parent[node]]
-    return parent
+class Graph:
+    """Nodes at `X`, and edges from nodes `i` (in order) to nodes `j` with their `weights`.
+
+    A node may stand for several rows that share a centroid. Then `X` has their mean, `sizes` their
+    number, and `scatter` the part of the fit that lies between those rows and their means.
+    """
+
+    def __init__(
+        self, X: ndarray, i: ndarray, j: ndarray, weights: ndarray, sizes: ndarray, scatter: float
+    ) -> None:
+        self.X, self.i, self.j, self.weights = X, i, j, weights
+        self.sizes, self.scatter, self.spans = sizes, scatter, self.across(X)
+        ends, m = np.column_stack([i, j]).ravel(), len(i)
+        gives = np.tile([1, -1], m) / sizes[ends]  # a large node gives way less
+        self._gives = sparse.csc_array((gives, ends, 2 * np.arange(m + 1)), (len(X), m))
+        # The edges at a node must share the work of moving it, or together they would overshoot.
+        crowding = np.bincount(ends, minlength=len(X)) / sizes
+        self.steps = 1.25 / (crowding[i] + crowding[j])[:, None]
+
+    def limits(self, lam: float) -> ndarray:
+        """How hard each edge may pull: lambda times its weight, but never quite 0."""
+        return np.maximum(lam * self.weights, 1e-300)
+
+    def across(self, U: ndarray) -> ndarray:
+        """For each edge, the difference between the centroids at its ends."""
+        return U.take(self.i, axis=0) - U.take(self.j, axis=0)
+
+    def moves(self, pulls: ndarray) -> ndarray:
+        """How far the pulls of its edges move each node's centroid."""
+        return self._gives @ pulls
+
+    def joined_by(self, chosen: ndarray) -> ndarray:
+        """Number the groups that the `chosen` edges connect, in order of first appearance."""
+        n, i, j = len(self.X), self.i[chosen], self.j[chosen]
+        starts = i.searchsorted(np.arange(n + 1))
+        edges = sparse.csr_array(
+            (np.ones(len(i)), j.astype(np.int32), starts.astype(np.int32)), (n, n)
+        )
+        return csgraph.connected_components(edges, directed=False)[1].astype(np.intp)
+
+    def means(self, U: ndarray, labels: ndarray) -> ndarray:
+        """The mean of `U` over the rows of each group."""
+        return means(U, labels, self.sizes)
+
+    def contracted(self, groups: ndarray, pulls: ndarray) -> tuple["Graph", ndarray]:
+        """Make each group one node. Edges between the same two groups add up, as do their pulls."""
+        X, a, b = self.means(self.X, groups), groups[self.i], groups[self.j]
+        outer = np.flatnonzero(a != b)
+        a, b = a[outer].astype(np.int64), b[outer].astype(np.int64)
+        pairs, edge = np.unique(np.minimum(a, b) * len(X) + np.maximum(a, b), return_inverse=True)
+        adding = sparse.csc_array(
+            (np.sign(b - a), edge, np.arange(len(a) + 1)), (len(pairs), len(a))
+        )
+        i, j = np.array(np.divmod(pairs, len(X)), np.intp)
+        weights, sizes = np.bincount(edge, self.weights[outer]), np.bincount(groups, self.sizes)
+        scatter = self.scatter + 0.5 * self.sizes @ squares(self.X - X[groups])
+        return Graph(X, i, j, weights, sizes, scatter), adding @ pulls[outer]
 
 
-def overlay(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Label the groups of rows that are together in both partitions."""
-    return pd.factorize(first * len(first) + second)[0]
+def squares(vectors: ndarray) -> ndarray:
+    """The squared length of each row of `vectors`."""
+    return (vectors * vectors) @ np.ones(vectors.shape[1])
 
 
-@kernel
-def pooled(points: np.ndarray, sizes: np.ndarray, labels: np.ndarray) -> tuple:
-    """The mean and size of each group, and half the squared distances to those means."""
-    count, p = labels.max() + 1, points.shape[1]
-    means, totals, scatter = np.zeros((count, p)), np.zeros(count), 0.0
-    for node, group in enumerate(labels):
-        before = totals[group]
-        totals[group] += sizes[node]
-        share = sizes[node] / totals[group]
-        for c in range(p):
-            step = points[node, c] - means[group, c]
-            means[group, c] += share * step
-            scatter += 0.5 * before * share * step * step
-    return means, totals, scatter
+def lengths(vectors: ndarray) -> ndarray:
+    """The length of each row of `vectors`."""
+    return np.sqrt(squares(vectors))
 
 
-@kernel
-def contract(graph: Graph, flows: np.ndarray, labels: np.ndarray) -> tuple[Graph, np.ndarray]:
-    """Make each group one node. Edges between the same two groups add up, as do their flows."""
-    points, sizes, scatter = pooled(graph.points, graph.sizes, labels)
-    ends, weights = np.empty_like(graph.ends), np.empty_like(graph.weights)
-    sums, count = np.empty_like(flows), 0
-    latest, earlier = np.full(len(sizes), -1), np.empty(len(ends), np.int64)  # a list per group
-    for edge in range(len(ends)):
-        a, b = labels[graph.ends[edge, 0]], labels[graph.ends[edge, 1]]
-        if a == b:
-            continue
-        low, high, sign = (a, b, 1.0) if a < b else (b, a, -1.0)
-        slot = latest[high]
-        while slot >= 0 and ends[slot, 0] != low:
-            slot = earlier[slot]
-        if slot < 0:
-            slot, count = count, count + 1
-            earlier[slot], latest[high] = latest[high], slot
-            ends[slot, 0], ends[slot, 1], weights[slot] = low, high, 0.0
-            for c in range(flows.shape[1]):
-                sums[slot, c] = 0.0
-        weights[slot] += graph.weights[edge]
-        for c in range(flows.shape[1]):
-            sums[slot, c] += sign * flows[edge, c]
-    return Graph(points, sizes, ends[:count], weights[:count], graph.scatter + scatter), sums[
-        :count
-    ]
+def overlay(first: ndarray, second: ndarray) -> ndarray:
+    """Number the groups of rows that are together in both partitions."""
+    return pd.factorize(first.astype(np.int64) * len(first) + second)[0]
 
 
-@kernel
-def objective(graph: Graph, lam: float, labels: np.ndarray, centres: np.ndarray) -> float:
-    """The objective when each node's centroid is `centres[labels[node]]`."""
-    fit = penalty = 0.0
-    for node in range(len(labels)):
-        for c in range(centres.shape[1]):
-            fit += graph.sizes[node] * (graph.points[node, c] - centres[labels[node], c]) ** 2
-    for edge in range(len(graph.ends)):
-        a, b, squared = labels[graph.ends[edge, 0]], labels[graph.ends[edge, 1]], 0.0
-        for c in range(centres.shape[1]):
-            squared += (centres[a, c] - centres[b, c]) ** 2
-        penalty += graph.weights[edge] * np.sqrt(squared)
-    return graph.scatter + 0.5 * fit + lam * penalty
+def as_graph(points: ndarray, weights: Any) -> Graph:
+    """Check the user's `weights`, and make their graph."""
+    n, p = points.shape
+    if np.shape(weights) != (n, n):
+        raise ValueError(
+            f"weights must have a row and a column for each of the {n:,} rows of X, but its shape "
+            f"is {np.shape(weights)}. labkit.convex_weights(X) makes such a matrix."
+        )
+    weights = weights if sparse.issparse(weights) else np.asarray(weights, dtype=float)
+    count = weights.nnz if sparse.issparse(weights) else np.count_nonzero(weights)
+    instead = "Use fewer rows or columns, or sparser weights: convex_weights(X, n_neighbors=5)."
+    require_memory(count * (80 + 128 * p), f"Convex clustering with {count // 2:,} edges", instead)
+    matrix = sparse.csr_array(weights, dtype=float)
+    if not (np.isfinite(matrix.data) & (matrix.data >= 0)).all():
+        raise ValueError("weights must not be negative, missing or infinite.")
+    upper, lower = sparse.triu(matrix, 1, "csr"), sparse.triu(matrix.T, 1, "csr")
+    if lower.count_nonzero() and (abs(upper - lower) > 1e-6 * upper).count_nonzero():
+        raise ValueError("weights must be symmetric. For a matrix W, pass (W + W.T) / 2.")
+    upper.eliminate_zeros()
+    edges = upper.tocoo()
+    return Graph(points, *np.array(edges.coords, np.intp), edges.data, np.ones(n), 0.0)
+
+
+def lambda_range(graph: Graph) -> tuple[float, float]:
+    """A lambda at which no two different rows have met, and one at which all that can have."""
+    n, i, j, spans = len(graph.X), graph.i, graph.j, lengths(graph.spans)
+    if not spans.any():
+        return 1.0, 1.0
+    # A centroid moves at most lambda times the total weight of its edges.
+    speeds = np.bincount(i, graph.weights, n) + np.bincount(j, graph.weights, n)
+    low = (spans / (speeds[i] + speeds[j]))[spans > 0].min()
+    # The heaviest spanning tree can fuse everything alone, and no edge has more than this to carry.
+    edges = sparse.csr_array((-graph.weights, np.array([i, j], np.int32)), shape=(n, n))
+    load = float(lengths(graph.X - graph.X.mean(axis=0)).sum())
+    return low / 2, min(
+        load / float(-csgraph.minimum_spanning_tree(edges).data.max()), LARGEST_LAMBDA
+    )

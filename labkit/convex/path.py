@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labkit.compute import require_memory
-from labkit.convex.problem import LARGEST_LAMBDA, as_graph
-from labkit.convex.solver import Solution, Solver, relative_gaps
-from labkit.convex.tracing import GRID_SIZE, across, along
+from labkit.compute import progress, require_memory
+from labkit.convex.algorithm import Solution
+from labkit.convex.graph import LARGEST_LAMBDA, as_graph
+from labkit.convex.tracing import GRID_SIZE, Tracer
 from labkit.convex.weights import convex_weights, standardised
 from labkit.inputs import Table, as_matrix
 
@@ -28,15 +28,14 @@ class ConvexPath:
     ) -> None:
         self._solutions = [_merge_equal_centres(each) for each in solutions]
         self._origin, self._unit = origin, unit
-        objectives, bounds = np.array([(each.objective, each.bound) for each in solutions]).T
         self.lambdas = lambdas
         self.n_clusters = np.array([len(each.centres) for each in self._solutions])
-        self.objectives = objectives * unit * unit
-        self.gaps = relative_gaps(objectives, bounds)
+        self.objectives = np.array([each.objective for each in solutions]) * unit * unit
+        self.gaps = np.array([each.gap for each in solutions])
 
     def labels(self, i: int) -> np.ndarray:
         """Each row's cluster at `lambdas[i]`, numbered in order of first appearance."""
-        return self._solutions[i].labels[self._solutions[i].groups]
+        return self._solutions[i].labels.copy()
 
     def centroids(self, i: int) -> np.ndarray:
         """Each row's centroid at `lambdas[i]`, in the shape and units of X."""
@@ -78,13 +77,15 @@ def convex_path(
     job = f"A path of {count:,} lambdas for {len(values):,} rows"
     require_memory(8 * count * (values.size + 2 * len(values)), job, "Use fewer lambdas.")
     points, origin, unit = standardised(values)
-    solver = Solver(as_graph(points, convex_weights(values) if weights is None else weights), tol)
-    if given is None:
-        found = across(solver)
-        return ConvexPath(unit * np.array([each.lam for each in found]), found, origin, unit)
-    scaled = np.minimum(given, LARGEST_LAMBDA * unit) / unit
-    distinct, positions = np.unique(scaled, return_inverse=True)
-    found = along(solver, distinct)
+    graph = as_graph(points, convex_weights(values) if weights is None else weights)
+    with progress("Convex clustering", count) as advance:
+        tracer = Tracer(graph, tol, count, advance)
+        if given is None:
+            found = tracer.across()
+            return ConvexPath(unit * np.array([each.lam for each in found]), found, origin, unit)
+        scaled = np.minimum(given, LARGEST_LAMBDA * unit) / unit
+        distinct, positions = np.unique(scaled, return_inverse=True)
+        found = tracer.along(distinct)
     return ConvexPath(given, [found[i] for i in positions], origin, unit)
 
 

@@ -1,138 +1,193 @@
-"""Solve for many lambdas, by splitting their range at one anchor after another."""
+"""Follow the path: solve for many lambdas, each starting from those on either side of it."""
 
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from functools import partial
+from itertools import compress
+from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
+from numpy import ndarray
 
-from labkit.compute import progress
-from labkit.convex.graph import contract, overlay
-from labkit.convex.problem import lambda_range
-from labkit.convex.solver import Anchor, Solution, Solver, position, relative_gaps
+from labkit.convex.algorithm import Progress, Solution, solve, with_momentum
+from labkit.convex.graph import Graph, lambda_range, overlay, squares
+from labkit.primitives import fastest
 
 GRID_SIZE = 50
-
-Outcome = tuple[list[Solution], list[Callable]]
-"""What a step found, and the steps that follow from it, which do not depend on each other."""
-
-
-def run_steps(solver: Solver, first: Callable[[], Outcome], total: int) -> list[Solution]:
-    """Run `first` and all that follows from it on every core. Solutions come sorted by lambda."""
-    waiting, threads = [first], 2
-    found: list[Solution] = []
-    running: set[Future] = set()
-    with ThreadPoolExecutor(threads) as pool, progress("Convex clustering", total) as advance:
-        try:
-            while waiting or running:
-                while waiting and len(running) < threads:  # newest first, to hold few anchors
-                    running.add(pool.submit(waiting.pop()))
-                finished, running = wait(running, 0.5, FIRST_COMPLETED)
-                before = min(len(found), total)
-                for solutions, steps in (step.result() for step in finished):
-                    found += solutions
-                    waiting += steps
-                advance(min(len(found), total) - before)
-        except BaseException:  # only this thread hears Ctrl-C
-            solver.stop.set()
-            raise
-    return sorted(found, key=lambda solution: solution.lam)
+FEW_NODES = 150
+PATIENCE = 2e7  # numbers to update, about a tenth of a second's worth, on digits beyond `tol`
 
 
-def along(solver: Solver, lambdas: np.ndarray) -> list[Solution]:
-    """Solve for `lambdas`, which are sorted and distinct."""
-    zero, positive = solver.at_zero(), lambdas[lambdas > 0]
-    found = run_steps(solver, partial(_fill, solver, positive, [], zero, zero), len(positive))
-    return [zero.solution] * (len(lambdas) - len(positive)) + found
+class Anchor(NamedTuple):
+    """A solution with the pulls that prove it, and the groups of rows that are firmly fused."""
+
+    solution: Solution
+    pulls: ndarray
+    groups: ndarray
+
+    @property
+    def lam(self) -> float:
+        return self.solution.lam
+
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        return len(self.solution.centres)
 
 
-def _fill(
-    solver: Solver, lambdas: np.ndarray, guesses: list[Solution], left: Anchor, right: Anchor
-) -> Outcome:
-    """Solve for the lambdas between two anchors, or beyond `left` if it is also `right`."""
-    if not len(lambdas):
-        return [], []
-    guesses = guesses or _guess(solver, lambdas, left, right)
-    if guesses:
-        bounds = _mixed_bounds(lambdas, left, right)
-        gaps = relative_gaps(np.array([guess.objective for guess in guesses]), bounds)
-        split = int(gaps.argmax())
-        if gaps[split] <= solver.tol:
-            return [g._replace(bound=b) for g, b in zip(guesses, bounds, strict=True)], []
-        if split and len(guesses[split - 1].centres) > len(guesses[split].centres):
-            split -= 1  # flows from just before a fusion also suit the lambdas just after it
-    else:
-        split = int(np.searchsorted(lambdas[:-1], _midway(lambdas[0], lambdas[-1])))
-    middle = solver.anchor(lambdas[split], left, right, guesses[split] if guesses else None)
-    if guesses and len(middle.solution.centres) != len(guesses[split].centres):
-        guesses = []  # a cluster has split, so the guesses nearby are suspect
-    before, after, end = slice(split), slice(split + 1, None), middle if right is left else right
-    return [middle.solution], [
-        partial(_fill, solver, lambdas[before], guesses[before], left, middle),
-        partial(_fill, solver, lambdas[after], guesses[after], middle, end),
-    ]
+class Tracer:
+    """Finds about `count` solutions on `graph`, each with a duality gap of at most `tol`."""
+
+    def __init__(self, graph: Graph, tol: float, count: int, advance: Callable) -> None:
+        if not (isinstance(tol, Real) and 1e-12 <= tol < 1):
+            raise ValueError(f"tol must be a number from 1e-12 to below 1, not {tol!r}.")
+        self.graph, self.tol, self.advance = graph, float(tol), advance
+        self.fine = max(self.tol**2 / 10, 1e-13)  # a gap that also tells near centroids apart
+        self.patience = PATIENCE * max(1, 25 / count)
+        self.step = fastest(with_momentum, work=300.0 * graph.spans.size * min(count, GRID_SIZE))
+        self.fewest = graph.joined_by(graph.weights > 0).max() + 1
+        rows = np.arange(len(graph.X))
+        self.zero = Anchor(Solution(0.0, rows, graph.X, 0.0, 0.0), 0 * graph.spans, rows)
+
+    def anchor(
+        self, lam: float, left: Anchor, right: Anchor, guess: Solution | None = None
+    ) -> Anchor:
+        """Solve on the whole graph to prove the gap, then settle the clusters on a smaller one."""
+        graph, share = self.graph, _position(lam, left, right)
+        for now in solve(graph, lam, left.pulls + share * (right.pulls - left.pulls), self.step):
+            self.advance(0)
+            best, cheap = _better(guess, now.solution), _work(graph, now) < PATIENCE / 10
+            if best.gap <= (self.fine if cheap else 0.7 * self.tol):  # the rest is for `_fill`
+                break
+            if now.steps > 10**6:
+                raise RuntimeError(
+                    f"The duality gap would not fall to tol={self.tol:g}. Use a larger tol."
+                )
+
+        def held(load: float) -> ndarray:
+            return overlay(graph.joined_by(now.strengths < load * graph.limits(lam)), best.labels)
+
+        firm = held(0.9)
+        if best.gap > self.fine:
+            # An edge near its limit may yet part, so trust as few as still leave a small graph.
+            cautious = (held(load) for load in (0, 0.5, 0.7))
+            groups = next((each for each in cautious if each.max() < FEW_NODES), firm)
+            settled, _ = self._settle(*graph.contracted(groups, now.pulls), groups, lam)
+            best = _better(best._replace(doubtful=True), settled._replace(floor=best.floor))
+        self.advance(1)
+        return Anchor(best, now.pulls, firm)
+
+    def _settle(
+        self, small: Graph, pulls: ndarray, groups: ndarray, lam: float
+    ) -> tuple[Solution, ndarray]:
+        """Solve closely, with each of `groups` as one node. The floor holds only if none splits."""
+        for now in solve(small, lam, pulls, self.step):
+            if (found := now.solution).gap <= self.fine or _work(small, now) > self.patience:
+                break
+        return found._replace(
+            labels=found.labels[groups], doubtful=found.gap > self.fine
+        ), now.pulls
+
+    def along(self, lambdas: ndarray) -> list[Solution]:
+        """Solve for `lambdas`, which are sorted and distinct."""
+        positive = lambdas[lambdas > 0]
+        found = self._fill(positive, [], self.zero, self.zero)
+        return found if len(positive) == len(lambdas) else [self.zero.solution, *found]
+
+    def _fill(
+        self, lambdas: ndarray, guesses: list[Solution], left: Anchor, right: Anchor
+    ) -> list[Solution]:
+        """Solve for the lambdas between two anchors, or beyond `left` if it is also `right`."""
+        if not len(lambdas):
+            return []
+        if guesses := guesses or self._guess(lambdas, left, right):
+            # The anchors' pulls, mixed in the proportions that give a lambda, are within its limits.
+            t, apart = _position(lambdas, left, right), self.graph.moves(right.pulls - left.pulls)
+            floors = (1 - t) * left.solution.floor + t * right.solution.floor
+            floors += t * (1 - t) * 0.5 * squares(apart).sum()
+            guesses = [guess._replace(floor=f) for guess, f in zip(guesses, floors, strict=True)]
+            split = int(np.argmax([guess.gap for guess in guesses]))
+            if guesses[split].gap <= self.tol:
+                self.advance(len(guesses))
+                return guesses
+            split = int(np.clip(split, len(lambdas) // 8, len(lambdas) * 7 // 8))
+        else:
+            split = len(lambdas) // 2
+        middle = self.anchor(lambdas[split], left, right, guesses[split] if guesses else None)
+        if guesses and middle.count != len(guesses[split].centres):
+            guesses = []  # a cluster has split, so the guesses nearby are suspect
+        before, after, end = (
+            slice(split),
+            slice(split + 1, None),
+            middle if right is left else right,
+        )
+        return [
+            *self._fill(lambdas[before], guesses[before], left, middle),
+            middle.solution,
+            *self._fill(lambdas[after], guesses[after], middle, end),
+        ]
+
+    def _guess(self, lambdas: ndarray, left: Anchor, right: Anchor) -> list[Solution]:
+        """Solutions that keep together the rows fused at both anchors, if that saves much work."""
+        groups = overlay(left.groups, right.groups)
+        if len(groups) < 200 or 4 * groups.max() * min(len(lambdas), 20) >= len(groups):
+            return []
+        (small, pulls), guesses = self.graph.contracted(groups, left.pulls), []
+        for lam in lambdas:
+            found, pulls = self._settle(small, pulls, groups, lam)
+            guesses.append(found)
+        return guesses
+
+    def ends(self) -> tuple[Anchor, Anchor]:
+        """Solve at both ends of the range in which clusters form."""
+        low, high = lambda_range(self.graph)
+        left = self.anchor(low, self.zero, self.zero)
+        return left, self.anchor(high, left, left)
+
+    def halve(self, left: Anchor, right: Anchor) -> Anchor:
+        """Solve half way between two anchors, on a logarithmic scale."""
+        return self.anchor(np.sqrt(left.lam) * np.sqrt(right.lam), left, right)
+
+    def across(self) -> list[Solution]:
+        """Choose lambdas from all apart to all fused, closest where most changes."""
+        left, right = self.ends()
+        found = [left.solution, *self._spread(left, right, GRID_SIZE - 2), right.solution]
+        found = found[: np.argmin([len(each.centres) for each in found]) + 1]
+        # Among few clusters a miscount would matter, and the lambdas on either side will serve.
+        unsure = [each.doubtful and len(each.centres) < 100 for each in found[1:-1]]
+        return list(compress(found, [True, *np.logical_not(unsure), True]))
+
+    def _spread(self, left: Anchor, right: Anchor, count: int) -> list[Solution]:
+        if count == 0 or right.lam <= 1.001 * left.lam:
+            return []
+        middle = self.halve(left, right)
+        if middle.count == self.fewest:  # it takes the place of `right`
+            return [*self._spread(left, middle, count), middle.solution]
+        before, after = self._change(left, middle), self._change(middle, right)
+        earlier = round((count - 1) * before / (before + after or 1))
+        later = count - 1 - earlier
+        return [
+            *self._spread(left, middle, earlier),
+            middle.solution,
+            *self._spread(middle, right, later),
+        ]
+
+    def _change(self, left: Anchor, right: Anchor) -> float:
+        """The share of the path between two anchors, by the clusters lost and the distance moved."""
+        X, moved = self.graph.X, self.graph.moves(right.pulls - left.pulls)
+        lost = np.log(left.count / right.count) / np.log(len(X))
+        return abs(lost) + 0.3 * np.sqrt(squares(moved).sum() / squares(X).sum())
 
 
-def _mixed_bounds(lambdas: np.ndarray, left: Anchor, right: Anchor) -> np.ndarray:
-    """The anchors' flows, mixed in the proportions that give a lambda, keep within its limits."""
-    t, bend = position(lambdas, left, right), 0.5 * np.sum((left.U - right.U) ** 2)
-    return (1 - t) * left.solution.bound + t * right.solution.bound + t * (1 - t) * bend
+def _better(old: Solution | None, new: Solution) -> Solution:
+    """Whichever has the lower F, give or take rounding, with the new floor."""
+    keep = old and old.objective < new.objective * (1 - 1e-14)
+    return old._replace(floor=new.floor) if old and keep else new
 
 
-def _guess(solver: Solver, lambdas: np.ndarray, left: Anchor, right: Anchor) -> list[Solution]:
-    """Solutions that keep together the rows fused at both anchors, if they are cheap to find."""
-    groups = overlay(left.solution.groups, right.solution.groups)
-    if 4 * groups.max() * min(len(lambdas), 20) >= len(groups):
-        return []
-    small, flows = contract(solver.graph, left.flows, groups)
-    guesses: list[Solution] = []
-    for lam in lambdas:
-        if not guesses or len(guesses[-1].centres) > solver.fewest:
-            found, flows = solver.settle(small, groups, lam, flows)
-        guesses.append(found._replace(lam=lam))
-    return guesses
+def _position(lam: float | ndarray, left: Anchor, right: Anchor) -> float | ndarray:
+    """How far `lam` is from `left` (0) towards `right` (1); 0 when they are the same anchor."""
+    return (lam - left.lam) / (right.lam - left.lam or np.inf)
 
 
-def across(solver: Solver) -> list[Solution]:
-    """Choose lambdas from all apart to all fused, closest where most changes."""
-    first = partial(bracket, solver, partial(_spread, count=GRID_SIZE - 2))
-    found = run_steps(solver, first, GRID_SIZE)
-    return found[: np.argmin([len(each.centres) for each in found]) + 1]
-
-
-def bracket(solver: Solver, then: Callable[[Solver, Anchor, Anchor], Outcome]) -> Outcome:
-    """Solve at both ends of the range in which clusters form, and `then` work between them."""
-    zero, (low, high) = solver.at_zero(), lambda_range(solver.graph)
-    left = solver.anchor(low, zero, zero)
-    right = solver.anchor(high, left, left)
-    return [left.solution, right.solution], [partial(then, solver, left, right)]
-
-
-def halve(solver: Solver, left: Anchor, right: Anchor) -> Anchor:
-    """Solve half way between two anchors, on a logarithmic scale."""
-    return solver.anchor(_midway(left.solution.lam, right.solution.lam), left, right)
-
-
-def _spread(solver: Solver, left: Anchor, right: Anchor, count: int) -> Outcome:
-    if count == 0 or right.solution.lam <= 1.001 * left.solution.lam:
-        return [], []
-    middle = halve(solver, left, right)
-    if len(middle.solution.centres) == solver.fewest:  # it takes the place of `right`
-        return [middle.solution], [partial(_spread, solver, left, middle, count)]
-    before, after = _change(solver, left, middle), _change(solver, middle, right)
-    earlier = round((count - 1) * before / (before + after or 1))
-    return [middle.solution], [
-        partial(_spread, solver, left, middle, earlier),
-        partial(_spread, solver, middle, right, count - 1 - earlier),
-    ]
-
-
-def _change(solver: Solver, left: Anchor, right: Anchor) -> float:
-    """The share of the path between two anchors, by the clusters lost and the distance moved."""
-    points = solver.graph.points
-    lost = np.log(len(left.solution.centres) / len(right.solution.centres)) / np.log(len(points))
-    return abs(lost) + 0.3 * np.sqrt(np.sum((left.U - right.U) ** 2) / np.sum(points**2))
-
-
-def _midway(low: float, high: float) -> float:
-    return np.sqrt(low) * np.sqrt(high)
+def _work(graph: Graph, now: Progress) -> int:
+    """Numbers updated so far, with an allowance for what any step costs."""
+    return now.steps * (graph.spans.size + 4000)

@@ -1,7 +1,5 @@
 """The `labkit` command."""
 
-import subprocess
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -26,6 +24,7 @@ def start(
     A lab that you have started is brought up to date, and all your work in it is kept. Other
     options, such as --port=8890 or --no-browser, go to JupyterLab.
     """
+    from labkit.student.folder import FIRST_PAGE
     from labkit.student.workspace import fill
 
     options = context.args
@@ -36,19 +35,7 @@ def start(
     folder = _working_folder(folder)
     print("\n".join(fill(folder)), flush=True)
     if launch:
-        _open_jupyterlab(folder, options)
-
-
-def _open_jupyterlab(folder: Path, options: list[str]) -> None:
-    """Serve `folder` until the student quits, compiling the library meanwhile."""
-    from labkit.student.folder import FIRST_PAGE
-
-    warm = [sys.executable, "-P", "-m", "labkit.warm"]  # -P: not a `labkit` folder that lies here
-    warming = subprocess.Popen(warm, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    try:
         serve_jupyterlab(folder, f"/lab/tree/{FIRST_PAGE}", options)
-    finally:
-        warming.terminate()
 
 
 @app.command()

@@ -1,13 +1,9 @@
-from contextlib import contextmanager
-
-import numba
 import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.datasets import make_moons
 
 import labkit
-from labkit.convex import tracing
 
 CLOUD = np.random.default_rng(0).normal(size=(40, 3))
 
@@ -33,8 +29,8 @@ def plain_solution(X, weights, lam):
 
 @pytest.fixture(scope="module")
 def moons():
-    X = make_moons(1000, noise=0.1, random_state=0)[0]
-    return X, labkit.convex_weights(X, 10, 2.0), np.arange(200) * 0.2
+    X = make_moons(400, noise=0.1, random_state=0)[0]
+    return X, labkit.convex_weights(X, 10, 2.0), np.arange(60) * 0.4
 
 
 def test_path_equals_the_reference(reference, reference_rows):
@@ -134,31 +130,14 @@ def test_default_path_ignores_units_and_offset(unit, offset):
         np.testing.assert_array_equal(moved.labels(i), path.labels(i))
 
 
-def test_thread_count_changes_nothing(moons, monkeypatch):
-    X, weights, lambdas = moons
-    results = []
-    for threads in (1, 3):
-        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
-        path = labkit.convex_path(X, lambdas, weights=weights, tol=1e-4)
-        results.append([path.objectives, path.gaps, path.n_clusters])
-    np.testing.assert_array_equal(*results)
-
-
-def test_an_interrupt_stops_the_work_in_other_threads(monkeypatch):
-    stopped = []
-
-    def endless(solver, *_):
-        stopped.append(solver.stop.wait(30))
-        return [], []
-
-    def interrupt(steps):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(tracing, "_fill", endless)
-    monkeypatch.setattr(tracing, "progress", contextmanager(lambda *_: (yield interrupt)))
-    with pytest.raises(KeyboardInterrupt):
-        labkit.convex_path(CLOUD, [1.0])
-    assert stopped == [True]
+@pytest.mark.slow
+def test_counts_are_right_next_to_a_fusion_of_many_clusters():
+    X = labkit.zscore(labkit.load("usarrests"))
+    path = labkit.convex_path(X)
+    near = np.flatnonzero((path.lambdas > 0.55) & (path.lambdas < 0.7))
+    strict = [labkit.convex_path(X, [lam], tol=1e-12).n_clusters[0] for lam in path.lambdas[near]]
+    assert len(near) >= 3 and path.n_clusters[near].tolist() == strict
+    assert labkit.convex_path(X, [0.6425]).n_clusters[0] == 37
 
 
 @pytest.mark.parametrize(
