@@ -136,9 +136,8 @@ def species_left_in(flowers):
 
 
 @exercise.mistake(
-    "Columns such as Id are still in the table. They are numbers, but not measurements: K-means "
-    "would group flowers by the order in which they were written down. Select the four columns by "
-    "name."
+    "The Id column is still in the table. It is a number, but not a measurement: K-means would "
+    "group flowers by the order in which they were written down. Select the four columns by name."
 )
 def id_left_in(flowers):
     return flowers.drop(columns="Species")

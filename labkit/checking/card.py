@@ -77,10 +77,12 @@ def _side_by_side(panels: dict[str, str]) -> str:
 
 
 def _differences(rule: Rule, other: Any, shown: Any) -> np.ndarray | None:
-    """Which entries of `shown` differ from `other`, where the rule compares place by place."""
+    """Which entries of `shown` differ from `other`, or stand in a column that it lacks."""
     if isinstance(rule, Close) and other is not None:
         with suppress(Exception):  # an answer can be anything at all
             return rule.differences(*shaped_like(other, shown))
+    if isinstance(other, pd.DataFrame) and isinstance(shown, pd.DataFrame):
+        return np.broadcast_to(~shown.columns.isin(other.columns), shown.shape)
     return None
 
 
@@ -101,7 +103,7 @@ def _value(value: Any, differs: np.ndarray | None = None) -> str:
 
 
 def _text(text: str) -> str:
-    style = "white-space: pre-wrap; margin: 0.3em 0; background: none"
+    style = "white-space: pre-wrap; word-break: normal; margin: 0.3em 0; background: none"
     return f'<pre style="{style}">{escape(text)}</pre>'
 
 

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import textwrap
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import redirect_stdout, suppress
@@ -71,7 +72,7 @@ def _try_and_show(lab: str, record: Record, namespace: Mapping[str, Any]) -> Che
     if state != NOT_ATTEMPTED and has_a_front_end():
         note_check(folder_of(namespace), lab, record, state)
     if advice.verdict.state == PASSED:
-        print("\n".join([heading, *lines]))
+        print(heading, *map(_wrapped, lines), sep="\n")
         return None
     tip = f'For a hint, run `labkit.hint("{lab}", "{record.name}")` in a new cell.'
     footer = tip if state == WRONG else ""
@@ -127,7 +128,7 @@ def hint(lab: str, exercise: str, number: int | None = None) -> None:
     _hints_given[lab, exercise] += number is None
     shown = hints[: max(1, _hints_given[lab, exercise] if number is None else number)]
     for position, text in enumerate(shown, 1):
-        print(f"Hint {position} of {len(hints)}: {text}")
+        print(_wrapped(f"Hint {position} of {len(hints)}: {text}"))
     if len(shown) < len(hints):
         print("Run this again for the next hint.")
     elif exercise in solutions_to(lab, notebook):
@@ -137,6 +138,11 @@ def hint(lab: str, exercise: str, number: int | None = None) -> None:
 def report(record: Record, verdict: Verdict) -> str:
     """A verdict as text, under its heading."""
     return f"{_heading(record, verdict.state)}\n{verdict.message}".rstrip()
+
+
+def _wrapped(text: str) -> str:
+    """JupyterLab breaks printed lines in the middle of a word. These fit a window of 960 pixels."""
+    return textwrap.fill(text, 60, break_long_words=False, break_on_hyphens=False)
 
 
 def _heading(record: Record, state: str) -> str:
