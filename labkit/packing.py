@@ -28,6 +28,7 @@ def requirements(extra: str = "") -> dict[str, str]:
         re.split(r"[^\w.-]", package)[0]: package
         for package, _, marker in lines
         if (re.search(f"extra.*{extra}", marker) if extra else "extra" not in marker)
+        and not package.startswith("numba")  # it only speeds up jobs far larger than a lab's
     }
 
 

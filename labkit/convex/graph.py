@@ -7,6 +7,7 @@ import pandas as pd
 from numpy import ndarray
 from scipy import sparse
 from scipy.sparse import csgraph
+from scipy.sparse.linalg import eigsh
 
 from labkit.compute import require_memory
 from labkit.kmeans.rows import means
@@ -32,6 +33,10 @@ class Graph:
         # The edges at a node must share the work of moving it, or together they would overshoot.
         crowding = np.bincount(ends, minlength=len(X)) / sizes
         self.steps = 1.25 / (crowding[i] + crowding[j])[:, None]
+        if m > 1000:  # that is a safe step on any graph, and on a large one it pays to do better
+            halves = sparse.diags_array(np.sqrt(sizes)) @ self._gives * np.sqrt(self.steps.T)
+            start = np.random.default_rng(0).normal(size=len(X))
+            self.steps *= 1.25 / eigsh(halves @ halves.T, 1, v0=start, tol=0.01)[0]
 
     def limits(self, lam: float) -> ndarray:
         """How hard each edge may pull: lambda times its weight, but never quite 0."""

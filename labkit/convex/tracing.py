@@ -14,7 +14,7 @@ from labkit.primitives import fastest
 
 GRID_SIZE = 50
 FEW_NODES = 150
-PATIENCE = 2e7  # numbers to update, about a tenth of a second's worth, on digits beyond `tol`
+PATIENCE = 1.5e7  # numbers to update, about a tenth of a second's worth, on digits beyond `tol`
 
 
 class Anchor(NamedTuple):
@@ -54,7 +54,7 @@ class Tracer:
         graph, share = self.graph, _position(lam, left, right)
         for now in solve(graph, lam, left.pulls + share * (right.pulls - left.pulls), self.step):
             self.advance(0)
-            best, cheap = _better(guess, now.solution), _work(graph, now) < PATIENCE / 10
+            best, cheap = _better(guess, now.solution), _work(graph, now) < PATIENCE / 20
             if best.gap <= (self.fine if cheap else 0.7 * self.tol):  # the rest is for `_fill`
                 break
             if now.steps > 10**6:
