@@ -6,7 +6,6 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import redirect_stdout
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -76,7 +75,7 @@ def verdict_on(record: Record, answer: Any) -> Verdict:
 
 def _outcomes(record: Record, answer: Any) -> list[Outcome]:
     with redirect_stdout(io.StringIO()):
-        return ask({record.name: answer}, replace(record.question(), read_code=False))
+        return ask({record.name: answer}, record.question())
 
 
 def _function_record(task: Exercise, inputs: list[Inputs], hidden: bool) -> Record:

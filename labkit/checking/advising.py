@@ -1,5 +1,6 @@
 """Try an answer in the student's own notebook, where more can be found out than the judge sees."""
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from inspect import isfunction
@@ -12,6 +13,7 @@ from labkit.checking.records import Outcome, Record
 from labkit.checking.repairing import find_repair
 from labkit.checking.trials import Trial
 
+SECONDS = 0.09  # of processor time for a check: the search for an edit gets what is left
 UNFINISHED = "unfinished"  # shown for a quiz with no part wrong and some blank; never a verdict
 
 
@@ -28,8 +30,10 @@ def advise(
     record: Record, namespace: Mapping[str, Any], lab_record: Callable[[str], Record | None]
 ) -> Advice:
     """`lab_record` finds the lab's other exercises by name."""
+    began = time.process_time()
+    question = replace(record.question(), notice_changes=True, read_code=record.kind == "function")
     try:
-        outcomes = ask(namespace, replace(record.question(), notice_changes=True))
+        outcomes = ask(namespace, question)
     except KeyboardInterrupt as stop:
         return _interrupted(describe_error(stop, record.name))
     verdict, explanation = examine(record, outcomes)
@@ -54,7 +58,8 @@ def advise(
     # A variant of code that reaches for the notebook's tables might write into them.
     elif not (verdict.mistakes or clues.keys() & {"slips", "outside", "no return"}):
         others = [Trial(case, {}) for case in record.cases if case is not advice.trial.case]
-        if repair := find_repair(answer, [Trial(advice.trial.case, {}), *others]):
+        left = SECONDS - (time.process_time() - began)
+        if repair := find_repair(answer, [Trial(advice.trial.case, {}), *others], left):
             kept = advice.sentences[:1] if advice.names_a_cause else []
             advice.sentences, advice.names_a_cause = [*kept, repair], True
     return advice
@@ -77,7 +82,7 @@ def _failing_helper(
         helper = namespace.get(name)
         own = isfunction(helper) and helper.__globals__ is namespace and helper is not answer
         if own and (record := lab_record(name)):
-            outcomes = ask(namespace, replace(record.question(), read_code=False))
+            outcomes = ask(namespace, record.question())
             if examine(record, outcomes)[0].state != PASSED:
                 return name
     return ""

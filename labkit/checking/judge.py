@@ -6,7 +6,7 @@ message is made of the record's own sentences and of fixed words alone.
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from labkit.checking.delegation import LIBRARIES
 from labkit.checking.display import show_case
@@ -47,14 +47,16 @@ def examine(record: Record, outcomes: list[Outcome]) -> tuple[Verdict, Explanati
     trials = [Trial(*pair) for pair in zip(record.cases, outcomes, strict=True)]
     tip = ""
     if any(trial.fault for trial in trials) and not record.exact:
-        rounded = [Trial(trial.case, trial.outcome, DECIMALS) for trial in trials]
+        rounded = [replace(trial, decimals=DECIMALS) if trial.fault else trial for trial in trials]
         if any(trial.fault for trial in rounded) or not _mistakes(record, trials, range(0)):
             trials, tip = rounded, ROUNDED
     unmet = _unmet_demands(record, outcomes)
     if not unmet and not any(trial.fault for trial in trials):
         return Verdict(PASSED, tip), None
 
-    mistakes = _mistakes(record, trials, range(0)) or _mistakes(record, trials, DECIMALS)
+    mistakes = _mistakes(record, trials, DECIMALS)
+    if len(mistakes) > 1:  # some may be alike only when they are rounded
+        mistakes = _mistakes(record, trials, range(0)) or mistakes
     explanation, sentences = None, []
     if record.kind == "quiz":
         sentences = [_part_message(record, trial, mistakes) for trial in trials if trial.fault]

@@ -77,7 +77,6 @@ class Record:
             self.allow,
             notice_changes=self.keeps_arguments,
             count_starts=self.starts > 0,
-            read_code=self.kind == "function" and not self.hidden,
         )
 
 

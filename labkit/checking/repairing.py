@@ -21,7 +21,6 @@ from labkit.checking.edits import edits
 from labkit.checking.trials import Trial
 from labkit.checking.values import from_plain, to_plain
 
-SECONDS = 0.06  # of processor time, for the whole search
 _FILE = "<variant>"
 
 
@@ -29,7 +28,7 @@ class _OutOfTime(BaseException):
     """Stops a variant, which may well loop for ever."""
 
 
-def find_repair(answer: Any, trials: list[Trial], seconds: float = SECONDS) -> str:
+def find_repair(answer: Any, trials: list[Trial], seconds: float) -> str:
     """A sentence, or nothing. The first trial should be a small one that the answer fails."""
     function = parsed(answer)
     unsafe = ast.Try | ast.Global  # the first could swallow _OutOfTime

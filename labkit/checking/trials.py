@@ -55,8 +55,10 @@ class Trial:
             return True
         rules = [Rule.named(Close().describe(), decimals), Rule.named(self.case.rule, decimals)]
         value = from_plain(known)
-        if isinstance(value, int | float) and not isinstance(self.expected, int | float):
-            rules.pop()  # taken for labels, any two numbers would be the same clustering
+        # Taken for labels, any two single numbers would be the same clustering.
+        stray = isinstance(value, int | float) and not isinstance(self.expected, int | float)
+        if stray or rules[0] == rules[1]:
+            rules.pop()
         return any(not self._mismatch(rule.recognise, self.got, value) for rule in rules)
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import linecache
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -54,7 +55,7 @@ def record(solution="return X / 7", inputs=TABLES, mistakes=None, **fields):
 
 def verdict(body, known=None):
     known = known or record()
-    return judge(known, ask(function(body), known.question()))
+    return judge(known, ask(function(body), replace(known.question(), read_code=True)))
 
 
 @pytest.mark.parametrize(

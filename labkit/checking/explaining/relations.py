@@ -1,6 +1,6 @@
 """Find a simple relation between an answer's numbers and the right ones, or a known mistake's."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -66,7 +66,7 @@ def explain_relation(record: Record, trials: list[Trial]) -> list[str]:
         if by_part := list(_part_by_part(record, trials)):
             return by_part
         for name, sentence in record.explanations.items():
-            known = [from_plain(t.case.mistakes.get(name, {}).get("value")) for t in trials]
+            known = (from_plain(t.case.mistakes.get(name, {}).get("value")) for t in trials)
             pairs = _pairs(trials, known)
             if pairs and _telling(pairs) and (how := _relation(pairs, True) or _rounded(pairs)):
                 how = how.replace("the right one", "what that mistake gives")
@@ -99,10 +99,14 @@ def _is_numeric(trial: Trial) -> bool:
     return isinstance(Rule.named(trial.case.rule), Close | Tree)
 
 
-def _pairs(trials: list[Trial], others: list[Any]) -> Pairs:
+def _pairs(trials: list[Trial], others: Iterable[Any]) -> Pairs:
     """Nothing, unless both sides are numbers in every case."""
-    pairs = [_pair(trial.got, other) for trial, other in zip(trials, others, strict=True)]
-    return [] if any(pair is None for pair in pairs) else [pair for pair in pairs if pair]
+    pairs = []
+    for trial, other in zip(trials, others, strict=True):
+        if not (pair := _pair(trial.got, other)):
+            return []
+        pairs.append(pair)
+    return pairs
 
 
 def _pair(got: Any, other: Any) -> tuple[np.ndarray, np.ndarray] | None:
@@ -125,6 +129,7 @@ def _telling(pairs: Pairs, enough: int = 2) -> bool:
 
 
 def _holds(pairs: Pairs, change: Callable[[np.ndarray], Any], decimals: range = DECIMALS) -> bool:
+    slack = 10.0 ** -min(decimals, default=8)
     for mine, theirs in pairs:
         try:
             changed = np.asarray(change(theirs))
@@ -133,7 +138,7 @@ def _holds(pairs: Pairs, change: Callable[[np.ndarray], Any], decimals: range = 
         if mine.squeeze().shape != changed.squeeze().shape:
             return False
         mine, changed = mine.ravel(), changed.ravel()
-        if np.any(abs(mine - changed) > 0.51 + 1e-5 * abs(changed)):  # most fail here, cheaply
+        if (abs(mine - changed) > slack + 1e-5 * abs(changed)).any():  # most fail here, cheaply
             return False
         if not near(mine, changed, 1e-6, 1e-9, decimals).all():
             return False

@@ -43,11 +43,12 @@ class Rule:
 def near(mine: Any, theirs: Any, rtol: float, atol: float, decimals: range) -> np.ndarray:
     """Where `mine` is close to `theirs`, or is `theirs` rounded to one of these `decimals`."""
     equal = np.asarray(np.isclose(mine, theirs, rtol, atol, equal_nan=True))
-    for places in decimals:
-        if equal.all():
+    for places in decimals:  # from the coarsest, so what is not within one is within no later one
+        within = abs(mine - theirs) <= atol + 0.5 * 10.0**-places + rtol * abs(theirs)
+        if not np.any(within & ~equal):
             break
         is_round = np.isclose(mine, np.round(mine, places), rtol=1e-12, atol=0)
-        equal = equal | is_round & np.isclose(mine, theirs, rtol, atol + 0.5 * 10.0**-places)
+        equal = equal | is_round & within
     return equal
 
 
