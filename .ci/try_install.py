@@ -58,7 +58,7 @@ def check_an_answer(folder):
     answer.source = "def measurements(flowers):\n    return flowers"
     where = {"metadata": {"path": str(folder / "labs")}}
     NotebookClient(notebook, resources=where, startup_timeout=300).execute()
-    assert "Species is still in the table" in check.outputs[0].evalue
+    assert "Species is still in the table" in str(check.outputs), check.outputs
 
 
 def autograder(*words, cwd, fails=False):
@@ -95,7 +95,6 @@ def grade_a_class(course):
     autograder("export", "--out", "grades.csv", cwd=course)
     with (course / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
-    print(ascii(rows))
     points = {row["student"]: float(row["auto_score"]) for row in rows}
     assert points == {"Zoë 李": 23, "blank": 0, "looping": 20}, points
 
