@@ -196,3 +196,53 @@ def test_nothing_is_overwritten_or_lost(course, page, mark):
     page.goto(mark("--course", course.root, "--port", urlsplit(address).port)[0])
     page.locator("#tabs button").first.wait_for()
     assert points(course)["eve"] == 1
+
+
+def test_what_is_held_is_settled_in_the_page(course, page, mark):
+    through_nbgrader(course, "bob", "misplaced-visible", 0.5, comment="Nearly there.")
+    lacking = "import kneed\n\ndef purity(table):\n    return kneed.purity(table)"
+    resubmit(course, bob=answering(course, "bob").set("purity", lacking))
+    page.goto(mark("--course", course.root)[0])
+    page.get_by_role("button", name="Held").click()
+    for _ in range(2):
+        if "kneed.purity" in shown(page):
+            expect(page.locator("#reasons")).to_contain_text("kneed")
+            press(page, "2", "Enter")
+        else:
+            expect(page.locator("#reasons")).to_contain_text("The answer has changed")
+            press(page, "g", "Enter")
+    saved(page)
+    earned = standings(course, "iris")["bob"].points
+    assert [earned[name] for name in ("purity-visible", "purity-hidden", "misplaced-visible")] == [
+        0,
+        2,
+        2,
+    ]
+    assert "Nearly there." not in feedback(course, "bob")
+
+    press(page, "Enter")
+    mark_all(page)
+    press(page, "ArrowLeft")
+    page.locator("#edit").click()
+    page.locator("#editor-add").click()
+    page.locator("#editor textarea").last.fill("Draws it.")
+    page.locator("#editor-save").click()
+    expect(page.locator("#reasons")).to_contain_text("now worth 4")
+    assert points(course) == {"ann": None, "bob": None, "cyd": None, "dee": None, "eve": 0}
+    page.get_by_role("button", name="Carry all").click()
+    saved(page)
+    assert points(course) == {"ann": 2, "bob": 0, "cyd": 0, "dee": 3, "eve": 0}
+
+
+def test_an_assistant_carries_on_from_their_downloaded_marks(course, page, tmp_path):
+    autograder(course, "split", "iris", "zoe=hardest_species", "--out", tmp_path)
+    page.goto((tmp_path / "iris-zoe.html").as_uri())
+    shown(page)
+    press(page, "2")
+    with page.expect_download() as download:
+        page.locator("#download").click()
+    page.evaluate("localStorage.clear()")
+    page.reload()
+    expect(page.locator("#place")).to_contain_text("3 left")
+    page.locator("#file").set_input_files(download.value.path())
+    expect(page.locator("#place")).to_contain_text("2 left")
