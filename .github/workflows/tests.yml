@@ -36,7 +36,7 @@ jobs:
       - run: python -m pip install --constraint constraints.txt .
       - name: Start the course, check an answer, and grade a class
         run: python .ci/try_install.py
-      - name: Stop sleeping code, and grade the damaged class where it can be confined
+      - name: Test what differs between the systems
         run: >-
           python run.py pytest -k "not forked"
-          tests/autograder/grading/test_limits.py tests/autograder/grading/test_damaged.py
+          tests/test_windows.py tests/autograder/grading/test_limits.py tests/autograder/grading/test_damaged.py

@@ -141,7 +141,7 @@ def write_worked(course: Path, labs: list[str], out: Path) -> list[Path]:
     for path in masters:
         lab = build_lab(path, secret="")
         notebook = worked_notebook(lab.source)
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             write_whole(lab.files(Path(scratch), notebook))
             resources = {"metadata": {"path": scratch}}
             NotebookClient(notebook, resources=resources, record_timing=False).execute()

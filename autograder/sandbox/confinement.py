@@ -67,9 +67,10 @@ def file_rules(private: Iterable[Path]) -> dict[Path, Access]:
     system = f"{_DEVICES} {_MACOS if sys.platform == 'darwin' else _LINUX}".split()
     prefixes = {Path(sys.prefix), Path(sys.base_prefix)}
     libraries = [*map(Path, system), *(prefix / "lib" for prefix in prefixes)]
-    python = [sys.executable, Path(sys.prefix, "pyvenv.cfg"), *zoneinfo.TZPATH]
+    python = [Path(sys.executable), Path(sys.prefix, "pyvenv.cfg")]
+    tables = map(Path, [*zoneinfo.TZPATH, *mimetypes.knownfiles])
     imported = {Path(entry).resolve() for entry in sys.path if entry and Path(entry).is_dir()}
-    opened = [*libraries, *python, *mimetypes.knownfiles, *_importable(imported), PACKAGE, DATA]
+    opened = [*libraries, *python, *tables, *_importable(imported), PACKAGE, DATA]
     # Another Python's packages may include another labkit, with its masters.
     others = {path.resolve() for root in libraries for path in root.glob("python*/*-packages")}
     closed = [
@@ -161,7 +162,8 @@ _EXTENDED_LIMITS, _SET_QUOTA_AND_END = 9, 0x101
 @contextmanager
 def windows_job(pid: int, memory_mb: int) -> Iterator[None]:
     """Limit a worker on Windows, and end it with this block or when the grader is killed."""
-    assert sys.platform == "win32"
+    if sys.platform != "win32":
+        raise NotImplementedError("Only Windows has jobs.")
     kernel, handle = ctypes.WinDLL("kernel32", use_last_error=True), ctypes.c_void_p
     kernel.CreateJobObjectW.restype = kernel.OpenProcess.restype = handle
     flags = _ONE_PROCESS | _MEMORY | _NO_CRASH_DIALOG | _END_ON_CLOSE

@@ -245,7 +245,8 @@ class PortableRunner(Runner):
         self, cleanup: ExitStack, command: list[str], options: dict[str, Any], end: socket.socket
     ) -> int:
         """In a virtual environment, Python is started by a launcher: so it tells its own id."""
-        assert sys.platform == "win32"
+        if sys.platform != "win32":
+            raise NotImplementedError("Only Windows shares a socket in this way.")
         options |= {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         options["creationflags"] = subprocess.CREATE_NO_WINDOW  # nor does Ctrl-C then reach it
         process = cleanup.enter_context(subprocess.Popen(command, **options))

@@ -144,8 +144,8 @@ def main() -> None:
     shell = load_libraries()
     confinement.limit_resources(allowed.memory_mb)
     if allowed.confined and sys.platform == "linux":
-        rules = confinement.file_rules(map(Path, private)) | {Path(folder): "write"}
-        linux.confine(linux.landlock_rules(rules), supervised=False)
+        rules = confinement.file_rules(map(Path, private))
+        linux.confine([*linux.landlock_rules(rules), (folder, "write")], supervised=False)
     close_standard_streams()
     try:
         Worker(shell, channel).serve(Path(folder))

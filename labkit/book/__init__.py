@@ -55,6 +55,7 @@ def write_book(notebooks: Path, built: Path, live: bool = False) -> None:
     from labkit.book.sources import read_book
 
     book = read_book(notebooks)
-    with TemporaryDirectory(prefix="labkit-book-") as scratch:
+    # Windows does not delete the folder of a kernel that is still ending.
+    with TemporaryDirectory(prefix="labkit-book-", ignore_cleanup_errors=True) as scratch:
         execute(book, Path(scratch, "run"), built)
         write_pages(book, Path(scratch, "source"), built, live)

@@ -15,6 +15,8 @@ from autograder.release.gradescope import write_zip
 from labkit.paths import PACKAGE
 from tests.autograder.grading.notebooks import Notebook
 
+pytestmark = pytest.mark.slow
+
 DIAGONAL = "def purity(table):\n    return np.trace(table) / table.to_numpy().sum()"
 CRASHES_WHEN_HIDDEN = """
 def measurements(flowers):
@@ -51,8 +53,6 @@ def submit(archive, tmp_path):
     archive.extractall(root / "source")
     script = Path(shutil.copy(root / "source" / "run_autograder", root))
     script.chmod(archive.getinfo("run_autograder").external_attr >> 16)
-    shutil.rmtree(root / "source/runtime/labkit")
-    (root / "source/runtime/labkit").symlink_to(PACKAGE)  # whose kernels are compiled already
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.defpath])
 
     def run(name, content):
