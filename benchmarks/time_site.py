@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -38,11 +39,9 @@ def first_check(page, site, folder):
     page.context.on("request", lambda request: fetched.add(urlsplit(request.url).path))
     started = time.perf_counter()
     lite.open_notebook(page, site, "labs/iris")
-    code = [cell["id"] for cell in lite.notebook(page)["cells"] if cell["cell_type"] == "code"]
-    for cell in code[: code.index("measurements")]:
-        lite.start(page, cell)
+    lite.start_imports(page)
     lite.run(page, "measurements", ANSWER)
-    expect(lite.run(page, "measurements-visible")).to_contain_text("Passed", timeout=PATIENCE)
+    expect(lite.check(page, "measurements")).to_contain_text("Passed", timeout=PATIENCE)
     seconds = time.perf_counter() - started
     files = [folder / unquote(path).lstrip("/") for path in fetched]
     size = sum(path.stat().st_size for path in files if path.is_file())
@@ -52,7 +51,12 @@ def first_check(page, site, folder):
 def notebook_rows(page, notebooks):
     for name, notebook in notebooks:
         started = time.perf_counter()
-        lite.run_whole(page, notebook)
+        try:
+            lite.run_whole(page, notebook)
+        except RuntimeError as error:
+            print(error, file=sys.stderr)
+            yield Row(f"Run {name}", time.perf_counter() - started, agrees=False, note="it stopped")
+            continue
         yield Row(f"Run {name}", time.perf_counter() - started)
         if redraws := json.loads(lite.python(page, MOVE_CONTROLS)):
             note = f"median {median(redraws):.2f} s of {len(redraws)}"

@@ -71,10 +71,19 @@ def show(page, cell_id):
     return page.locator(".jp-Cell.jp-mod-active")
 
 
-def start(page, cell_id):
-    """Set a cell running, even one that is folded."""
-    show(page, cell_id)
-    page.evaluate("void jupyterapp.commands.execute('notebook:run-cell')")
+def start_imports(page):
+    """Set a lab's first two cells running: the folded one with the checks, and the imports."""
+    code = [cell["id"] for cell in notebook(page)["cells"] if cell["cell_type"] == "code"]
+    for cell_id in code[:2]:
+        show(page, cell_id)
+        page.evaluate("void jupyterapp.commands.execute('notebook:run-cell')")
+
+
+def check(page, exercise):
+    """Run an exercise's check, wait for it to end, and return what it shows."""
+    cell = show(page, f"{exercise}-visible")
+    page.evaluate("jupyterapp.commands.execute('notebook:run-cell')")
+    return cell.locator(".jp-OutputArea")
 
 
 def run(page, cell_id, code=None):

@@ -30,7 +30,8 @@ pytestmark = [
     pytest.mark.skipif(not lite.PYODIDE, reason="LABKIT_PYODIDE is not set"),
 ]
 
-PATIENCE = {"timeout": 300_000}
+PATIENCE = {"timeout": 300_000}  # for what waits on Python to start
+SOON = {"timeout": 60_000}
 MISTAKE = "def measurements(flowers):\n    return flowers.drop(columns='Species')"
 RIGHT = "def measurements(flowers):\n    return flowers.filter(regex='Sepal|Petal')  # größer"
 EXPLORER = """import labkit
@@ -118,13 +119,12 @@ def test_from_a_link_to_a_grade(page, site, home, tmp_path):
     page.locator('.lm-Menu [data-command="runmenu:run-all"]').click()
     expect(lite.show(page, "findings-visible")).to_contain_text("Not attempted", **PATIENCE)
 
-    for code, shown in [(MISTAKE, "The Id column is still in the table"), (RIGHT, "Passed")]:
+    for code, shown in [(MISTAKE, "still in the table"), (RIGHT, "Passed")]:
         lite.run(page, "measurements", code)
-        check = lite.run(page, "measurements-visible")
-        expect(check.locator(".jp-OutputArea")).to_contain_text(shown, **PATIENCE)
+        expect(lite.check(page, "measurements")).to_contain_text(shown, **SOON)
         page.screenshot(path=tmp_path / f"{shown}.png")
     lite.run(page, "purity", "def purity(table):\n    return 0.5")
-    expect(lite.run(page, "purity-visible")).to_contain_text("Wrong", **PATIENCE)
+    expect(lite.check(page, "purity")).to_contain_text("Wrong", **SOON)
 
     saved(page)
     page.reload()
@@ -136,7 +136,7 @@ def test_from_a_link_to_a_grade(page, site, home, tmp_path):
     figure = explorer.locator("img.widget-image")
     before, source = figure.screenshot(), figure.get_attribute("src")
     explorer.locator(".noUi-handle").first.press("ArrowRight")
-    expect(figure).not_to_have_attribute("src", source, **PATIENCE)
+    expect(figure).not_to_have_attribute("src", source, **SOON)
     assert figure.screenshot() != before
     page.screenshot(path=tmp_path / "explorer.png")
 
@@ -210,12 +210,13 @@ def test_a_new_release_keeps_the_work_and_corrects_the_lab(page, site, home, tmp
     told = close_dialog(page)
     assert "Read your results" in told
     assert cells(lite.notebook(page))["measurements"]["source"] == RIGHT
+    lite.start_imports(page)
     lite.run(page, "findings")
-    check = lite.run(page, "findings-visible")
-    expect(check).to_contain_text("Wrong", **PATIENCE)
+    check = lite.check(page, "findings")
+    expect(check).to_contain_text("Wrong", **SOON)
     expect(check).not_to_contain_text("Out of date")
     lite.run(page, "measurements")
-    expect(lite.run(page, "measurements-visible")).to_contain_text("Passed", **PATIENCE)
+    expect(lite.check(page, "measurements")).to_contain_text("Passed", **SOON)
     press(page, "Progress")
     page.locator(".labkit-dialog table").wait_for()
     page.screenshot(path=tmp_path / "progress.png")
@@ -227,7 +228,7 @@ def test_a_new_release_keeps_the_work_and_corrects_the_lab(page, site, home, tmp
     assert cells(lite.notebook(page))["measurements"]["source"] == RIGHT
     lite.open_notebook(page, site, "start-here")
     page.get_by_role("button", name="Take the site's").click()
-    expect(page.locator(".jp-Notebook h1").first).to_contain_text("Begin here", **PATIENCE)
+    expect(page.locator(".jp-Notebook h1").first).to_contain_text("Begin here", **SOON)
 
 
 def test_the_site_holds_no_solution_hidden_case_secret_or_other_lab(home):

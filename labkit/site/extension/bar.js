@@ -17,7 +17,7 @@ export function addBar(root, buttons) {
   const link = (label, address) => element("a", { href: address, target: "_blank" }, label);
   const bar = element(
     "nav",
-    { id: "labkit-bar", className: "jp-ThemedContainer" },
+    { id: "labkit-bar" },
     element("a", { href: `${root}../index.html` }, "The book"),
     status,
     ...Object.entries(buttons).sort().map(button),
@@ -33,7 +33,7 @@ export function addBar(root, buttons) {
 }
 
 function open(title, ...body) {
-  const dialog = element("dialog", { className: "labkit-dialog jp-ThemedContainer" });
+  const dialog = element("dialog", { className: "labkit-dialog" });
   dialog.append(element("h2", {}, title), ...body);
   dialog.addEventListener("close", () => dialog.remove());
   // Else the notebook behind it would take the keys as its shortcuts.
