@@ -126,12 +126,14 @@ def sandbox_exec(rules: dict[Path, Access]) -> list[str]:
     """
     framework = [Path(sys.base_prefix, "Resources"), *Path(sys.base_prefix).glob("Python*")]
     worker = [_GRADER / "__init__.py", _GRADER / "sandbox"]
-    rules = _rules(["/", *filter(None, sys.path)], "list") | rules
-    rules |= _rules([*framework, *worker], "read")
+    rules = rules | _rules([*framework, *worker], "read")
+    # Of the lines that match a path, the last decides.
+    ordered = sorted(rules.items(), key=lambda rule: len(rule[0].parts))
+    searched = [folder for folder in sys.path if folder and Path(folder).resolve() not in rules]
+    ordered += _rules(["/", _GRADER, *searched], "list").items()
     lines, command = [_PROFILE], [str(SANDBOX_EXEC)]
-    # Of the lines that match a path, the last decides. Paths go as parameters, to need no quoting.
-    for number, path in enumerate(sorted(rules, key=lambda path: len(path.parts))):
-        lines.append(_PROFILE_LINES[rules[path]].format(f'(param "PATH{number}")'))
+    for number, (path, access) in enumerate(ordered):  # as parameters, paths need no quoting
+        lines.append(_PROFILE_LINES[access].format(f'(param "PATH{number}")'))
         command += ["-D", f"PATH{number}={path}"]
     return [*command, "-p", "\n".join([*lines, "(allow file-read-metadata)"])]
 

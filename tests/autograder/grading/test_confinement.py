@@ -66,8 +66,28 @@ def test_installed_masters_and_a_checkout_are_closed(tmp_path, monkeypatch):
     assert {name: bool(opened & {path, *path.parents}) for name, path in paths.items()} == files
     profile = confinement.sandbox_exec(rules)
     assert {name: macos_allows_reading(profile, path) for name, path in paths.items()} == files
-    grader = Path(confinement.__file__).parent.parent
-    assert macos_allows_reading(profile, grader / "sandbox" / "worker.py")
+
+
+STARTING = """
+import sys
+read = set()
+sys.addaudithook(lambda event, of: event in ("open", "os.listdir") and read.add(str(of[0])))
+from autograder.sandbox.worker import load_libraries
+load_libraries()
+print(*read, sep="\\n")
+"""
+
+
+@pytest.mark.slow
+def test_on_macos_a_worker_may_read_the_code_that_it_starts_with():
+    read = subprocess.check_output([sys.executable, "-P", "-c", STARTING], text=True).splitlines()
+    grader = Path(confinement.__file__).resolve().parent.parent
+    ours = [Path(path).resolve() for path in read if Path(path).exists()]
+    homes = {grader.parent, Path(sys.prefix).resolve(), Path(sys.base_prefix).resolve()}
+    code = [path for path in ours if homes & {path, *path.parents}]
+    profile = confinement.sandbox_exec(confinement.file_rules([]))
+    denied = {path for path in code if not macos_allows_reading(profile, path)}
+    assert grader in code and {path.parent for path in denied} <= {grader / "__pycache__"}
     assert not macos_allows_reading(profile, grader / "labs" / "iris.py")
 
 
