@@ -122,11 +122,9 @@ def enrolled(gradebook: api.Gradebook) -> dict[str, str]:
 
 
 def submissions(gradebook: api.Gradebook, lab: str) -> dict[str, api.SubmittedAssignment]:
-    """A lab's submissions by student, with their grades fetched in a few queries."""
-    grades = selectinload(api.SubmittedAssignment.notebooks).selectinload(
-        api.SubmittedNotebook.grades
-    )
-    query = gradebook.db.query(api.SubmittedAssignment).options(grades)
+    """A lab's submissions by student, with their notebooks fetched in a few queries."""
+    notebooks = selectinload(api.SubmittedAssignment.notebooks)
+    query = gradebook.db.query(api.SubmittedAssignment).options(notebooks)
     rows = query.filter_by(assignment_id=gradebook.find_assignment(lab).id)
     return {row.student_id: row for row in rows}
 

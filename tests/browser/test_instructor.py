@@ -24,7 +24,7 @@ raise ValueError({TAG!r})
 WORKSHEET = (
     "Identifier,Full name,Status,Grade,Maximum Grade,Grade can be changed,"
     "Last modified (submission),Last modified (grade)\n"
-    "Participant 101,Test student,Submitted for grading,,29.00,Yes,-,-\n"
+    f"Participant 101,Test {TAG},Submitted for grading,,29.00,Yes,-,-\n"
     "Participant 102,Other student,Submitted for grading,,29.00,Yes,-,-\n"
 )
 
@@ -60,6 +60,7 @@ def test_from_the_bundle_to_the_lms(page, mark, serve, tmp_path, monkeypatch):
     page.on("pageerror", lambda error: errors.append(error))
     page.goto(marking)
     expect(page.locator("#whose")).to_contain_text("from 2 students", **PATIENCE)
+    page.keyboard.type("0\n")
     page.locator("#student").fill("101")
     page.keyboard.press("Enter")
     expect(page.locator("#who[open]")).to_contain_text(TAG, **PATIENCE)
