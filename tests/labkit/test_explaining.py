@@ -12,6 +12,7 @@ import labkit
 from labkit.checking.advising import UNFINISHED, advise
 from labkit.checking.calling import ask
 from labkit.checking.card import card
+from labkit.checking.display import show_case
 from labkit.checking.finding import find_record
 from labkit.checking.judge import PASSED, ROUNDED, WRONG, judge
 from labkit.checking.records import Case, Question, Record
@@ -213,3 +214,38 @@ def test_a_card_marks_the_values_that_differ_and_keeps_text_as_text():
     html = card("<b>", ["`<i>`"], known, Trial(known.cases[0], outcome), "", wrong=True)
     assert html.count('underline">') == 2 and 'underline">-5<' in html and 'underline">9<' in html
     assert "<b>" not in html and "<i>" not in html
+
+
+ODD_VALUES = """
+[]; (); {}; set(); ""; 0; True; np.nan; np.inf; 10**400; 1j; b"x"; [None]; [[], [1]]; [[1], [2, 3]]
+{1: {2: 3}}; {(1, 2): [3]}; {1, "a"}; (1, "a", None); ([1, 2], [3]); (np.eye(2), np.eye(3)); len
+np.zeros((0, 2)); np.zeros((2, 2, 2)); np.array(3); np.full((3, 2), np.nan); np.array(["a", "b"])
+pd.DataFrame(); pd.Series(dtype=float); pd.Series([[1], [2]]); pd.DataFrame([[1, 2]], None, [0, 0])
+pd.DataFrame(np.eye(2)).stack(); pd.Index(["a"]); pd.Categorical(["a"]); pd.Timestamp("2000")
+[pd.Series([1, 2])]; (pd.DataFrame([1]), 2, 3); iter([1]); [{1: 2}, {3: 4}]; pd.Series([pd.NA, 1])
+"""
+
+
+@pytest.mark.parametrize(
+    ("lab", "name"),
+    [
+        ("iris", "species_table"),
+        ("iris", "misplaced"),
+        ("college", "spending_range"),
+        ("college", "strongest_pair"),
+        ("customers", "price_of"),
+        ("kmeans", "random_starts"),
+        ("kmeans", "wcss"),
+        ("linkage", "build_tree"),
+        ("linkage", "cut_tree"),
+        ("shapes", "leading_scores"),
+    ],
+)
+@pytest.mark.slow
+def test_any_result_at_all_gets_a_sentence_and_a_card(lab, name):
+    known = find_record(lab, name, {})
+    for code in ODD_VALUES.strip().replace("\n", ";").split(";"):
+        advice = advise(known, cell(f"{name} = lambda *_: {code}"), {}.get)
+        assert advice.state == WRONG and advice.sentences[0], code
+        assert card("", advice.sentences, known, advice.trial, "", wrong=True)
+        assert show_case(known, advice.trial)
