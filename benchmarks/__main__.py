@@ -1,4 +1,4 @@
-"""Time every feature beside its peer: python -m benchmarks [AREA ...] [--quick] [--outside DIR]"""
+"""Time every feature beside its peer: python -m benchmarks [AREA ...]"""
 
 import argparse
 import sys
@@ -32,7 +32,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("areas", nargs="*", metavar="AREA", help=f"any of {', '.join(AREAS)}")
     parser.add_argument("--quick", action="store_true", help="leave out the largest inputs")
-    parser.add_argument("--outside", type=Path, help="folder with a3.data.gz and birch1.data.gz")
+    parser.add_argument("--outside", type=Path, help="folder with a3.data.gz")
+    parser.add_argument("--seed", type=int, default=0, help="draws the library's tables")
     arguments = parser.parse_args()
     if unknown := set(arguments.areas) - set(AREAS):
         parser.error(f"unknown area: {', '.join(unknown)}")
@@ -41,7 +42,7 @@ def main():
         print(f"\n### {area}\n\n| Work | labkit | Peer | Speed-up | Target | Notes |")
         print("|---|---|---|---|---|---|")
         module = import_module(f"benchmarks.time_{area}")
-        for row in module.rows(Options(arguments.outside, arguments.quick)):
+        for row in module.rows(Options(arguments.outside, arguments.quick, arguments.seed)):
             print(line(row), flush=True)
             agreed &= bool(row.agrees)
     sys.exit(0 if agreed else 1)

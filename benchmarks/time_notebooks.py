@@ -39,7 +39,7 @@ def chapter_rows(path):
         started = time.time()
         NotebookClient(notebook, resources={"metadata": {"path": scratch}}).execute()
     finished, redraws = json.loads(notebook.cells[-1].outputs[0].text)
-    yield Row(f"Run `{path.stem}`", finished - started, target=30)
+    yield Row(f"Run `{path.stem}`", finished - started, target=15)
     note = f"median of {len(redraws)}: {median(redraws) * 1000:.0f} ms"
     yield Row("Its slowest redraw", max(redraws), target=0.3, note=note)
 

@@ -19,17 +19,18 @@ class Row:
 
 @dataclass
 class Options:
-    outside: Path | None = None  # a folder holding a3.data.gz and birch1.data.gz
+    outside: Path | None = None  # a folder holding a3.data.gz
     quick: bool = False  # leave out the largest inputs
+    seed: int = 0  # draws the library's tables
 
 
 def timed(call, budget=1.0):
     """Return the median seconds of `call` and its result.
 
-    Calls repeat for about `budget` seconds. The first only warms up, unless it fills the budget.
+    Calls repeat for about `budget` seconds. The first only warms up, unless it is very long.
     """
     times = []
-    while sum(times) < budget and len(times) < 50:
+    while (sum(times) < budget and len(times) < 50) or (len(times) == 1 and times[0] < 4 * budget):
         started = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - started)

@@ -18,8 +18,8 @@ from labkit.kmeans.algorithm import lloyd, steps
 from labkit.kmeans.rows import Rows, Run, means
 from labkit.kmeans.starts import plus_plus
 
-PATIENCE = 10  # a run is dropped if it would still trail after this many steps like its last
-SAMPLE = 2000
+SAMPLE = 2000  # on a table of twice as many rows, the starts take their first steps on a sample
+SMALL = 400_000  # below this much work in a step, every close run can afford its moves
 
 
 @dataclass
@@ -62,11 +62,9 @@ class Search:
             field = list(self.starts(rows, seeds))
         else:
             sample = _sample(rows, self.k, size, rng)
-            field = [self.descend(sample, run, 0, 3e-3) for run in self.starts(sample, seeds)]
-            field = [
-                Run("start", None, run.centroids) for run in sorted(field, key=sample.objective)
-            ]
-            field = field[: 1 + len(field) // 2]
+            tried = [self.descend(sample, run, 3e-3) for run in self.starts(sample, seeds)]
+            leaders = sorted(tried, key=sample.objective)[: 1 + len(tried) // 2]
+            field = [Run("start", None, run.centroids) for run in leaders]
         best = self.challenge(None, field[0])
         for run in tracked(field[1:], "Runs"):
             best = self.challenge(best, run)
@@ -76,61 +74,76 @@ class Search:
 
     def challenge(self, best: Run | None, run: Run) -> Run:
         """Take `run` on while it may yet beat `best`, and return the better of the two."""
-        to_beat = self.rows.objective(best) if best else np.inf
-        if self.thorough and len(self.rows) * self.k * (self.rows.X.shape[1] + 10) < 400_000:
-            # On a small table, moves can make up a lot of ground, and cost little.
-            run = self.descend(self.rows, run, 1.02 * to_beat, overshoot=0)
-            if self.rows.objective(run) <= 1.02 * to_beat:
-                run = self.finish(self.rows, run)
+        rows = self.rows
+        to_beat = rows.objective(best) if best else np.inf
+        if self.thorough and len(rows) * self.k * (rows.X.shape[1] + 10) < SMALL:
+            run = self.descend(rows, run, 0, 1.02 * to_beat, overshoot=0)
+            if rows.objective(run) <= 1.02 * to_beat:  # moves can make up that much
+                run = self.finish(rows, run)
         else:
-            run = self.descend(
-                self.rows, run, (1 - 1e-5) * to_beat, 1e-6 if self.thorough else 3e-4
-            )
-        return best if best and to_beat * (1 - 1e-11) <= self.rows.objective(run) else run
+            run = self.descend(rows, run, 1e-6 if self.thorough else 3e-4, 0.99999 * to_beat)
+        return best if best and rows.objective(run) >= to_beat * (1 - 1e-11) else run
 
     def descend(
-        self, rows: Rows, run: Run, to_beat: float, least_fall: float = 0, overshoot: float = 0.8
+        self, rows: Rows, run: Run, tol: float, to_beat: float = np.inf, overshoot: float = 0.8
     ) -> Run:
-        """Take Lloyd's steps while they pay. Assigning to centroids that `overshoot` saves many."""
+        """Take Lloyd's steps while the WCSS falls by a share `tol`, and may yet reach `to_beat`.
+
+        Assigning rows to centroids that `overshoot` their last move saves nearly half the steps.
+        """
         wcss, aim = np.inf, run.centroids
         while run.n_iter < self.max_iter:
-            both = list(islice(lloyd(rows, run._replace(centroids=aim)), 2))
-            if not both:
+            if not (two_steps := list(islice(lloyd(rows, run._replace(centroids=aim)), 2))):
                 break
-            run, self.steps_taken = both[1], self.steps_taken + (rows is self.rows)
-            aim = run.centroids + overshoot * (run.n_iter > 1) * (run.centroids - aim)
+            run, self.steps_taken = two_steps[1], self.steps_taken + (rows is self.rows)
+            aim = run.centroids + (run.centroids - aim) * (overshoot if run.n_iter > 1 else 0)
             before, wcss = wcss, rows.objective(run)
-            fall = abs(before - wcss)
-            if fall <= least_fall * wcss or (to_beat and wcss - PATIENCE * fall > to_beat):
+            fall, steps_to_come = abs(before - wcss), 10 + run.n_iter / 2
+            if fall <= tol * wcss or wcss - steps_to_come * fall > to_beat:
                 break
         return run
 
     def relocate(self, best: Run, rng: Generator) -> Run:
-        """Merge two clusters and split a costly one, for as long as that pays.
+        """Split some costly clusters and merge as many cheap pairs, for as long as that pays.
 
         Steps seldom carry a centroid across the data. So with many clusters, most runs end with
         two centroids sharing one group, and one stranded between two others.
         """
-        tries, allowance = 0, self.steps_taken  # both count from the last gain of 0.1%
-        self.steps_taken = 0
-        while tries < min(2 * self.k - 2, 20) and self.steps_taken <= allowance:
-            sizes = self.rows.sizes(best.labels)
-            costs = np.bincount(best.labels, self.rows.own_costs(best.labels, best.centroids))
-            rises = cdist(best.centroids, best.centroids, self.rows.metric)
-            rises /= np.add.outer(1 / sizes, 1 / sizes)  # what each merge would add to the WCSS
-            np.fill_diagonal(rises, np.inf)
-            if rises.min() > 10 * costs.max():  # clusters this far apart are all needed
-                break
-            luck = rng.lognormal(sigma=0.5, size=(2, self.k))
-            a, b = np.unravel_index((rises * luck[0]).argmin(), rises.shape)
-            costly = np.flatnonzero(best.labels == (costs * luck[1]).argmax())
-            centroids = best.centroids.copy()
-            centroids[a] += (centroids[b] - centroids[a]) * sizes[b] / (sizes[a] + sizes[b])
-            centroids[b] = self.rows.X[rng.choice(costly)]
-            best, tries = self.challenge(best, Run("start", None, centroids)), tries + 1
-            if self.rows.objective(best) < 0.999 * costs.sum():
-                tries = self.steps_taken = 0
+        rows, allowance = self.rows, 1.5 * self.steps_taken
+        tries = self.steps_taken = 0  # both count from the last good gain
+        with progress("Relocating", 0) as advance:
+            while tries < min(2 * self.k - 2, 20) and self.steps_taken <= allowance:
+                costs = np.bincount(best.labels, rows.own_costs(best.labels, best.centroids))
+                if self._rises(best.centroids, rows.sizes(best.labels)).min() >= 10 * costs.max():
+                    break  # clusters this far apart are all needed
+                count = min(rng.integers(1, 2 + self.k // 4), len(rows) - self.k)
+                costly = np.argsort(costs * rng.lognormal(0, 0.5, self.k))[-count:]
+                extra = rows.X[[rng.choice(np.flatnonzero(best.labels == c)) for c in costly]]
+                grown = self.descend(
+                    rows, Run("start", None, np.vstack([best.centroids, extra])), 2e-3
+                )
+                best, tries = self.challenge(best, self._merged(grown, rng)), tries + 1
+                if rows.objective(best) < 0.997 * costs.sum():
+                    tries = self.steps_taken = 0
+                advance(1)
         return best
+
+    def _merged(self, run: Run, rng: Generator) -> Run:
+        """A new start, made by merging cheap pairs of the run's clusters until K are left."""
+        centroids, sizes = run.centroids.copy(), self.rows.sizes(run.labels)
+        while len(sizes) > self.k:
+            rises = self._rises(centroids, sizes) * rng.lognormal(0, 0.2, len(sizes))
+            a, b = np.unravel_index(rises.argmin(), rises.shape)
+            sizes[a] += sizes[b]
+            centroids[a] += (centroids[b] - centroids[a]) * sizes[b] / sizes[a]
+            centroids, sizes = np.delete(centroids, b, axis=0), np.delete(sizes, b)
+        return Run("start", None, centroids)
+
+    def _rises(self, centroids: ndarray, sizes: ndarray) -> ndarray:
+        """What merging each pair of clusters would add to the WCSS."""
+        rises = cdist(centroids, centroids, self.rows.metric) / np.add.outer(1 / sizes, 1 / sizes)
+        np.fill_diagonal(rises, np.inf)
+        return rises
 
     def polish(self, run: Run) -> Run:
         """Finish a run. This late only rows near a border change, so the rest can be pooled."""
