@@ -32,7 +32,7 @@ from labkit.checking.advising import advise
 from labkit.checking.calling import ask
 from labkit.checking.judge import NOT_ATTEMPTED, PASSED, judge
 
-SECONDS = 10  # of processor time for one answer
+SECONDS = 3  # of processor time for one answer
 NAMED, EXPLAINED, CHECKLIST = "known mistake", "explained", "checklist only"
 HIDDEN_ONLY, UNRUN, ENDLESS = "fails only the hidden cases", "cell does not run", "never ends"
 

@@ -432,6 +432,30 @@ def last_pair(X):
 
 
 @exercise.mistake(
+    "You return the last column twice, which is where two loops over the columns end. Save the "
+    "pair whenever it beats the best so far, and return that."
+)
+def last_column_twice(X):
+    return [X.columns[-1]] * 2
+
+
+@exercise.mistake(
+    "You pair the second column with itself. The diagonal holds a 1 for every column, so all of it "
+    "must be left out."
+)
+def second_with_itself(X):
+    return [X.columns[1]] * 2
+
+
+@exercise.mistake(
+    "This is the strongest pair of neighbouring columns. Compare every column with every other."
+)
+def neighbours_only(X):
+    neighbours = zip(X.columns, X.columns[1:], strict=False)
+    return max(neighbours, key=lambda pair: abs(X.corr().loc[pair]))
+
+
+@exercise.mistake(
     "You write into a table's .values or .to_numpy(), which pandas only lends for reading. Work on "
     "an array of your own, from .to_numpy(copy=True)."
 )
@@ -596,6 +620,13 @@ def low_is_one(colleges, first, second):
 )
 def one_median(colleges, first, second):
     return two_digits(colleges[[first, second]] >= colleges[first].median())
+
+
+@exercise.mistake(
+    "Your labels have only the digit for `second`. Join the digit for `first` in front of it."
+)
+def second_digit_only(colleges, first, second):
+    return split_groups(colleges, first, second).str[1]
 
 
 @exercise.mistake('The groups are right, but as numbers, so "01" has become 1. Return text.')
@@ -1235,6 +1266,20 @@ def medians(X, labels):
 )
 def shares_of_totals(X, labels):
     return X.groupby(labels).sum() / X.sum()
+
+
+@exercise.mistake(
+    "You have a row for each college. Give each cluster one: loop over the different labels."
+)
+def row_per_college(X, labels):
+    return relative_profile(X, labels).loc[labels].reset_index(drop=True)
+
+
+@exercise.mistake(
+    "You always make three rows. There may be any number of clusters: take them from `labels`."
+)
+def three_clusters(X, labels):
+    return relative_profile(X, labels).reindex(range(3))
 
 
 @exercise.mistake("You subtracted the overall mean, which leaves the units in. Divide by it.")

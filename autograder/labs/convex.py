@@ -316,6 +316,11 @@ def no_lambda(X, U, W, lam):
     return objective(X, U, W, 1)
 
 
+@exercise.mistake("You multiply both terms by lam. It belongs to the second only.")
+def lambda_on_both(X, U, W, lam):
+    return lam * objective(X, U, W, 1)
+
+
 @exercise.mistake("You left out the weights. Multiply each pair's distance by W[i, j].")
 def objective_no_weights(X, U, W, lam):
     return objective(X, U, np.ones(W.shape), lam)
@@ -1289,6 +1294,18 @@ def label_changes_midway(U, tol):
 )
 def neighbouring_rows(U, tol):
     return np.cumsum([0, *(np.diag(apart(U), 1) > tol)])
+
+
+@exercise.mistake(
+    "Your clusters reach only one step from the centroid that starts them. Follow each chain to "
+    "its end: whatever is fused with a member joins too."
+)
+def one_step_only(U, tol):
+    labels = np.full(len(U), -1)
+    for i, close in enumerate(apart(U) <= tol):
+        if labels[i] < 0:
+            labels[close] = i
+    return labels
 
 
 @exercise.also_correct

@@ -152,6 +152,14 @@ def last_line(purchases, today):
 
 
 @exercise.mistake(
+    "You counted from each customer's first line, but the lines need not be in any order. Take the "
+    "largest date."
+)
+def first_line(purchases, today):
+    return (today - purchases.groupby("customer_id")["date"].first()).dt.days
+
+
+@exercise.mistake(
     "The lengths of time are right, but they are Timedeltas, which K-means cannot use. Return "
     "plain numbers of days."
 )
@@ -283,6 +291,18 @@ def mean_value(purchases):
 )
 def money_dropped(purchases):
     return summed_up(purchases.drop_duplicates(["customer_id", "date"]))
+
+
+@exercise.mistake(
+    "Lines that look alike are counted once in your value. Each is a purchase: add them all."
+)
+def twins_dropped(purchases):
+    return summed_up(purchases.drop_duplicates())
+
+
+@exercise.mistake("Your value is the number of CDs. Add up dollar_value.")
+def cds_as_value(purchases):
+    return summed_up(purchases, value=("number_of_cds", "sum"))
 
 
 @exercise.mistake(
@@ -769,6 +789,16 @@ def manhattan(Z, labels, i):
 
 
 @exercise.mistake(
+    "You measured to the clusters' means. Measure to each row, and then take the mean of those "
+    "distances."
+)
+def to_the_means(Z, labels, i):
+    means = pd.DataFrame(Z).groupby(labels).mean()
+    away = ((means - Z[i]) ** 2).sum(axis=1) ** 0.5
+    return width_from(away[labels[i]], away.drop(labels[i]).min())
+
+
+@exercise.mistake(
     "Your b is the distance to the nearest single row outside the cluster. It should be the mean "
     "distance to the nearest whole cluster."
 )
@@ -1181,6 +1211,11 @@ def always_two(Z, labels, samples):
 @exercise.mistake("These are the samples' own indices. Return one number, their mean.")
 def not_averaged(Z, labels, samples):
     return [mean_stability(Z, labels, [rows]) for rows in samples]
+
+
+@exercise.mistake("This is the total of the indices. Divide by the number of samples.")
+def total_for_mean(Z, labels, samples):
+    return mean_stability(Z, labels, samples) * len(samples)
 
 
 @exercise.mistake(

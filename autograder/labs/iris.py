@@ -119,7 +119,7 @@ three = iris.iloc[[0, 50, 100]].reset_index(drop=True)
 exercise.visible(
     case(three),
     case(three.assign(Id=[1, 2, 3])[["Id", *iris.columns]], note="a table with an Id column"),
-    case(three.assign(Altitude=[310.5, 280.0, 295.5]), note="a table with some other column"),
+    case(iris.iloc[::20].assign(Altitude=310.5), note="a table with some other column"),
 )
 
 
@@ -247,6 +247,11 @@ def centres_for_labels(X, k):
 @exercise.mistake("This is the fitted model. Return its labels: one cluster number per row.")
 def model_for_labels(X, k):
     return labkit.KMeans(k, random_state=0).fit(X)
+
+
+@exercise.mistake("This is the WCSS. Return the labels: one cluster number per row.")
+def wcss_for_labels(X, k):
+    return labkit.KMeans(k, random_state=0).fit(X).inertia_
 
 
 @exercise.mistake(
@@ -632,6 +637,14 @@ def grand_total(table):
 )
 def last_cluster_only(table):
     return misplaced(table.tail(1))
+
+
+@exercise.mistake(
+    "These are each species' smallest counts. A flower is misplaced if its species is not the "
+    "largest in its row: add up all such counts."
+)
+def smallest_counts(table):
+    return table.min()
 
 
 @exercise.also_correct

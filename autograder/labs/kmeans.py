@@ -524,8 +524,8 @@ def two_clusters(X, labels, centroids):
 
 
 @exercise.mistake(
-    "When an earlier cluster has no rows, the last centroid does not move. Counting the different "
-    "labels gives too few clusters then: loop over all the centroids."
+    "When an earlier cluster has no rows, the last centroid does not move. Make your loop reach "
+    "every centroid, also those after an empty one: len(centroids) says how many there are."
 )
 def counted_from_labels(X, labels, centroids):
     reached = labels < len(set(labels))

@@ -531,6 +531,16 @@ def no_brackets(from_a, from_b, size_a, size_b, method):
 
 
 @exercise.mistake(
+    "For average linkage the sizes are missing from the top of your fraction. Multiply each "
+    "distance by its cluster's size."
+)
+def sizes_below_only(from_a, from_b, size_a, size_b, method):
+    if method == "average":
+        return (from_a + from_b) / (size_a + size_b)
+    return merged_distances(from_a, from_b, size_a, size_b, method)
+
+
+@exercise.mistake(
     "For average linkage you weighed by the sizes, and then divided by 2. Divide by the size of "
     "the merged cluster."
 )

@@ -318,6 +318,13 @@ def empty_dropped(X, centres):
 
 
 @exercise.mistake(
+    "These are the rows' labels. Go on to the update step, and return the new centres."
+)
+def labels_for_centres(X, centres):
+    return cdist(X, centres, "cityblock").argmin(axis=1)
+
+
+@exercise.mistake(
     "You took one median of all a cluster's numbers. Take one for each column: axis=0."
 )
 def no_axis(X, centres):
@@ -441,6 +448,14 @@ def weighted_densities(x, weights, means, sds):
 )
 def no_weights(x, weights, means, sds):
     return responsibilities(x, 1, means, sds)
+
+
+@exercise.mistake(
+    "The weights are missing from your denominator. Multiply by them first, and then divide each "
+    "row by its total."
+)
+def weights_on_top_only(x, weights, means, sds):
+    return weights * responsibilities(x, 1, means, sds)
 
 
 @exercise.mistake(
@@ -1022,6 +1037,15 @@ def always_two(X, share):
     return scores_and_count(X, share)[0][:, :2]
 
 
+@exercise.mistake(
+    "These are the components with the least variance. np.linalg.eigh lists the smallest first: "
+    "turn the order round."
+)
+def smallest_first(X, share):
+    scores, enough = scores_and_count(X, share)
+    return scores[:, ::-1][:, :enough]
+
+
 @exercise.also_correct
 def with_scikit_learn(X, share):
     return decomposition.PCA(n_components=share).fit_transform(X)
@@ -1221,6 +1245,15 @@ def weights_ignored(table, i, weights):
 )
 def over_the_count(table, i, weights):
     return (differences(table, i) * pd.Series(weights)).mean(axis=1)
+
+
+@exercise.mistake(
+    "The weights are missing from the top of your fraction. Multiply each difference by its "
+    "column's weight."
+)
+def weights_below_only(table, i, weights):
+    parts = differences(table, i)
+    return parts.sum(axis=1) / (parts.notna() @ pd.Series(weights))
 
 
 @exercise.mistake(

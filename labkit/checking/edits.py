@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 _ALIKE = [
@@ -21,6 +22,7 @@ _ALIKE = [
     ("pdf", "cdf"),
     ("predict", "fit_predict"),
     ("day", "days"),
+    ("first", "last", "max"),
 ]
 _REDUCTIONS = {*_ALIKE[0], *_ALIKE[1], *_ALIKE[3], *_ALIKE[5], *_ALIKE[6], "norm", "unique", "sort"}
 _REMOVABLE = ("sqrt", "abs", "round", "int", "sorted", "sum", "mean", "astype")
@@ -84,6 +86,7 @@ def edits(function: ast.FunctionDef, texts: list[str]) -> Iterator[Edit]:
 
     yield from rewritten(_axes, _tests, _brackets, _methods)
     yield from _moves(function)
+    yield from _everywhere(function)
     yield from rewritten(_arithmetic, _numbers, other_name, _one_step_fewer, _one_step_more)
 
 
@@ -141,7 +144,8 @@ def _axes(node: Any) -> Iterator[ast.AST]:
             if name in ("std", "var"):
                 others = [keyword for keyword in keywords if keyword.arg != "ddof"]
                 options += ["ddof=1"]
-            for option in options:
+            written = ", ".join(ast.unparse(word) for word in keywords if word not in others)
+            for option in (option for option in options if option != written):
                 yield _but(node, keywords=others + _parsed(f"f({option})").keywords)
         case ast.Subscript(slice=ast.Tuple([first, second]) as index):
             yield _but(node, slice=_but(index, elts=[second, first]))
@@ -178,11 +182,14 @@ def _brackets(node: Any) -> Iterator[ast.AST]:
             yield _parsed("({} - {}) ** {}", a, b, power)
 
 
+def _alike(name: str) -> list[str]:
+    others = (other for group in _ALIKE if name in group for other in group if other != name)
+    return list(dict.fromkeys(others))
+
+
 def _methods(node: Any) -> Iterator[ast.AST]:
     field = "attr" if isinstance(node, ast.Attribute) else "id"
-    name = getattr(node, field, None)
-    alike = (other for group in _ALIKE if name in group for other in group if other != name)
-    yield from (_but(node, **{field: other}) for other in dict.fromkeys(alike))
+    yield from (_but(node, **{field: other}) for other in _alike(getattr(node, field, "")))
     match node:
         case ast.Call(ast.Attribute(ast.Name("np"), "zeros_like" | "empty_like"), [like], []):
             yield _parsed("np.zeros({}.shape)", like)
@@ -196,6 +203,18 @@ def _methods(node: Any) -> Iterator[ast.AST]:
             yield _but(node, value=_parsed("{}.iloc", table))
 
 
+def _everywhere(function: ast.FunctionDef) -> Iterator[Edit]:
+    """One method for another, wherever it is used."""
+    uses: dict[str, list[ast.AST]] = {}
+    for node in ast.walk(function):
+        if isinstance(node, ast.Attribute):
+            uses.setdefault(node.attr, []).append(node)
+    for name, nodes in uses.items():
+        for other in _alike(name) if len(nodes) > 1 else ():
+            words = partial("change every `.{}` to `.{}`".format, name, other)
+            yield Edit([(node, "attr", other) for node in nodes], words)
+
+
 def _arithmetic(node: Any) -> Iterator[ast.AST]:
     match node:
         case ast.BinOp(left, operator, right):
@@ -206,6 +225,8 @@ def _arithmetic(node: Any) -> Iterator[ast.AST]:
                 yield _but(node, left=right, right=left)
         case ast.AugAssign(op=operator):
             yield from (_but(node, op=other()) for other in _OPERATORS.get(type(operator), ())[:1])
+        case ast.Break():
+            yield ast.copy_location(ast.Continue(), node)
         case ast.Assign([ast.Name() | ast.Subscript() as target], value):
             yield ast.copy_location(ast.AugAssign(target, ast.Add(), value), node)
 

@@ -69,11 +69,8 @@ def examine(record: Record, outcomes: list[Outcome]) -> tuple[Verdict, Explanati
         ]
     elif not record.hidden and any(trial.fault for trial in trials):
         explanation = explain(record, trials, mistakes)
-        if unmet and not explanation.names_a_cause:
-            explanation = None
-        else:
-            sentences = explanation.sentences
-    message = "\n".join([*sentences, *unmet.values()]).strip()
+        sentences = explanation.sentences
+    message = "\n".join([*unmet.values(), *sentences]).strip()
     return Verdict(WRONG, message, mistakes | unmet, _fingerprint(outcomes)), explanation
 
 

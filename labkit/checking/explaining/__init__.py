@@ -12,6 +12,7 @@ from labkit.checking.explaining.forms import explain_form
 from labkit.checking.explaining.relations import explain_relation, mistakes_case_by_case
 from labkit.checking.explaining.whereabouts import narrow_down
 from labkit.checking.records import Record
+from labkit.checking.rules import Close, Rule
 from labkit.checking.trials import Trial
 
 
@@ -54,5 +55,7 @@ def explain(record: Record, trials: list[Trial], mistakes: dict[str, str]) -> Ex
     if found := mistakes_case_by_case(record, failed):
         return Explanation(found, smallest)
     found = read("doubts", "unused")[:1] + narrow_down(record, trials, smallest)
-    checklist = [record.checklist] if record.checklist else []
-    return Explanation([*found, smallest.fault, *checklist], smallest, bool(found))
+    rest = [smallest.fault, record.checklist]
+    if isinstance(Rule.named(smallest.case.rule), Close):  # the case shows which values differ
+        rest.reverse()
+    return Explanation([*found, *filter(None, rest)], smallest, bool(found))

@@ -157,12 +157,11 @@ def _missing_key(record: Record, trial: Trial, key: str) -> str:
     tables = {
         name: value
         for name, value in zip(record.parameters, trial.args, strict=False)
-        if isinstance(value, pd.DataFrame | pd.Series)
+        if isinstance(value, pd.DataFrame)
     }
-    columns = [column for table in tables.values() for column in getattr(table, "columns", ())]
+    columns = [column for table in tables.values() for column in table.columns]
     names = "".join(
-        f" `{name}` has the rows {_some(table.index)}"
-        + (f" and the columns {_some(table.columns)}." if table.ndim == 2 else ".")
+        f" `{name}` has the rows {_some(table.index)} and the columns {_some(table.columns)}."
         for name, table in tables.items()
     )
     asked = re.findall(r"'([^']*)'", key.partition("dtype=")[0])
@@ -175,6 +174,11 @@ def _missing_key(record: Record, trial: Trial, key: str) -> str:
         return (
             f"You drop {key.partition(' not found')[0].strip(chr(34))}, which is not there. Name "
             f"the columns to keep.{names}"
+        )
+    if key.endswith('in the [index]"') and asked and set(asked) <= set(columns):
+        return (
+            "You look for columns among the rows. Select columns with table[[...]], or with "
+            "table.loc[:, [...]]."
         )
     for word in asked:
         if word in record.parameters and word not in columns:
@@ -194,6 +198,7 @@ def _missing_key(record: Record, trial: Trial, key: str) -> str:
             f"You look up {key} as a name, and there is no such name. Plain [ ] and .loc go by "
             f"name, and [ ] on a DataFrame means a column; .iloc goes by position.{names}"
         )
+    key = repr(asked[0]) if asked else key
     return (
         f"You look up {key[:60]} in a table or dictionary that does not have it at that moment. "
         f"Check the name, and whether it was ever put in or has been removed.{names}"

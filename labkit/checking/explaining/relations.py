@@ -70,7 +70,7 @@ def explain_relation(record: Record, trials: list[Trial]) -> list[str]:
             pairs = _pairs(trials, known)
             if pairs and _telling(pairs) and (how := _relation(pairs, True) or _rounded(pairs)):
                 how = how.replace("the right one", "what that mistake gives")
-                return [f"Two things to mend. First: {sentence}", f"Second: your result {how}"]
+                return [f"Two things to mend. First: {sentence} Second: your result {how}"]
     return []
 
 

@@ -1,15 +1,56 @@
 """When no cause can be named, say which cases and which values are wrong, and which are right."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from labkit.checking.records import Record
 from labkit.checking.rules import Close, Rule
-from labkit.checking.rules.forms import shaped_like
+from labkit.checking.rules.forms import as_array, shaped_like
 from labkit.checking.trials import Trial
+
+# What may hold of every right result, and what to say if it does and the answer's breaks it.
+_LAWS: list[tuple[Callable[[np.ndarray], Any], str]] = [
+    (
+        lambda x: x.shape[1] > 1 and np.allclose(x.sum(axis=1), 1),
+        "Each row should add up to 1, and yours do not. Divide by the total of just what is on top "
+        "of the fraction.",
+    ),
+    (
+        lambda x: x.ndim == 1 and len(x) > 1 and np.isclose(x.sum(), 1),
+        "The values should add up to 1, and yours do not. Divide them by their own total.",
+    ),
+    (
+        lambda x: x.shape == x.T.shape and np.allclose(x, x.T),
+        "Entry [i, j] should equal entry [j, i], and in your result it does not. Fill in both.",
+    ),
+    (
+        lambda x: x.shape[1] == len(x) and not np.diag(x).any(),
+        "The diagonal should be 0, and yours is not. Leave out each row paired with itself.",
+    ),
+    (
+        lambda x: x.shape[1] and np.allclose(x.mean(axis=0), 0),
+        "Each column should have mean 0, and yours do not. Subtract each column's own mean first.",
+    ),
+    (
+        lambda x: x.shape[1] and np.isin(x.std(axis=0, ddof=1).round(6), [0, 1]).all(),
+        "Each column that varies should end with a standard deviation of 1, and yours do not. Mend "
+        "what you divide by.",
+    ),
+    (
+        lambda x: (x >= 0).all(),
+        "No value should be negative here, but your result has one. Look for a subtraction that is "
+        "the wrong way round, or a missing square or absolute value.",
+    ),
+    (
+        lambda x: (abs(x) <= 1).all(),
+        "No value should be further from 0 than 1, but your result has one. Look at what you "
+        "divide by, and at your brackets.",
+    ),
+]
 
 
 def narrow_down(record: Record, trials: list[Trial], shown: Trial) -> list[str]:
@@ -18,7 +59,7 @@ def narrow_down(record: Record, trials: list[Trial], shown: Trial) -> list[str]:
     rule = Rule.named(shown.case.rule, shown.decimals)
     if type(rule) is Close:
         with suppress(Exception):  # an answer can be anything at all
-            found.append(next(_among_values(rule, shown), ""))
+            found.append(next(_among_values(rule, shown), "") or _broken_law(trials, shown))
     return [sentence for sentence in found if sentence]
 
 
@@ -79,3 +120,13 @@ def _among_values(rule: Close, trial: Trial) -> Iterator[str]:
             "Only the first row is right. Look for a value that is carried over from one row to "
             "the next, or for an index that stays at 0."
         )
+
+
+def _broken_law(trials: list[Trial], shown: Trial) -> str:
+    right = [as_array(trial.expected) for trial in trials]
+    mine = shaped_like(shown.got, shown.expected)[0]
+    for holds, sentence in _LAWS if np.isfinite(mine).all() else ():
+        with suppress(IndexError):  # a law of tables says nothing of a single value
+            if all(map(holds, right)) and not holds(mine):
+                return sentence
+    return ""
