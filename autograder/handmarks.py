@@ -334,14 +334,14 @@ class HandMarks:
 
 def _given(row: Any, now: Basis) -> Given | None:
     """If nbgrader's numbers are not as we left them, someone has given a new mark there."""
-    numbers = [row.manual_score, row.extra_credit or 0.0]
-    if numbers == [None, 0.0]:
+    score, extra = row.manual_score, row.extra_credit or 0.0
+    if score is None and not extra:
         return None
     if not row.given:
-        return Given(now, *numbers)
+        return Given(now, score, extra)
     known = Given(**row.given | {"basis": Basis.parse(row.given["basis"])})
-    if numbers == row.written:
+    if [score, extra] == row.written:
         return known
-    if row.manual_score is not None and row.manual_score == row.written[0]:
-        return replace(known, extra=numbers[1], confirmed=False)
-    return Given(now, *numbers)
+    if score is not None and score == row.written[0]:
+        return replace(known, extra=extra, confirmed=False)
+    return Given(now, score, extra)

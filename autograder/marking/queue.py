@@ -150,8 +150,8 @@ class Queue:
         cells = list(read_cells(self.course, self.lab, student))
         place = next((n for n, cell in enumerate(cells) if cell.task == task), len(cells))
         answer = [cell for cell in cells if cell.task == task and cell.is_students]
-        above = [cell for cell in reversed(cells[:place]) if cell.outputs or cell.draws]
-        below = [cell for cell in cells[place:] if cell.outputs or cell.draws]
+        above = [cell for cell in reversed(cells[:place]) if _shows_something(cell)]
+        below = [cell for cell in cells[place:] if _shows_something(cell)]
         sections = {
             "answer": answer,
             "above": [cell for cell in above if cell.is_code or cell.is_students],
@@ -166,6 +166,10 @@ class Queue:
         return {"lab": self.lab.name, "title": self.lab.title, "tasks": tasks}
 
 
+def _shows_something(cell: ShownCell) -> bool:
+    return cell.draws or any(kind != "error" for kind, _ in cell.outputs)
+
+
 @lru_cache(maxsize=256)  # most of a notebook is the same for the whole class
 def _html(cell: ShownCell) -> str:
     return str(macros("parts.html").show(cell))
@@ -176,8 +180,8 @@ def _task(task: Task) -> Fields:
     parts = []
     for name, worth in task.points.items():
         title = {"visible": "The visible cases", "hidden": "The hidden cases"}
-        whole = title.get(name.rpartition("-")[2]) if task.rubric is None else None
-        lines = task.rubric or [(worth, whole or "Full marks")]
+        whole = title.get(name.rpartition("-")[2], name) if task.rubric is None else "Full marks"
+        lines = task.rubric or [(worth, whole)]
         shown = [{"points": n, "text": text, "html": markdown(text)} for n, text in lines]
         parts.append({"name": name, "worth": worth, "lines": shown, "rubric": bool(task.rubric)})
     return {

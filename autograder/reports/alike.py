@@ -187,7 +187,8 @@ class Likeness:
                 cells = [cell.source for cell in work[task.name] if cell.is_answer]
                 for text in _texts(lab, task, student, "\n\n".join(cells), result):
                     texts[task.name, text.is_code].append(text)
-        matches, copied = [], defaultdict(list)
+        matches: list[Match] = []
+        copied: dict[str, list[Match]] = defaultdict(list)
         for task in tasks:
             for solution in _texts(lab, task, "", worked.get(task.name, task.model_answer), None):
                 answers = texts[task.name, solution.is_code]

@@ -194,8 +194,9 @@ function showWork(task, entry, work) {
   };
   const held = entry.parts.some((part) => part.reason && part.auto === null && !part.keep);
   const all = section("All of this student's own cells, from the top", work.all, held, "");
+  const whose = entry.submissions.length > 1 ? " in one of these notebooks" : "";
   const shown = [
-    section("Figures and tables above the answer, nearest first", work.above, task.isQuestion),
+    section(`Figures and tables above the answer${whose}, nearest first`, work.above, task.isQuestion),
     section("The student's figures and tables further down", work.below, task.isQuestion),
   ];
   $("answer").replaceChildren(...work.answer.map((cell) => html(cell)));
