@@ -62,7 +62,6 @@ class Synthesiser:
         line = function.__code__.co_firstlineno
         place = max(n for n, (first, _) in enumerate(self._private) if first <= line)
         statements = [copy.deepcopy(self._private[place][1])]
-        statements[0].decorator_list = []  # type: ignore[attr-defined]
         missing, renames = names_in(ast.unparse(statements[0])).reads, {function.__name__: name}
         given = {bound for cell in self.master.cells for bound in cell.binds}
         for _, statement in reversed(self._private[:place]):
@@ -89,7 +88,10 @@ def _private_statements(master: Master) -> Iterator[tuple[int, ast.stmt]]:
     """Each statement that students do not get, and the line of the master on which it begins."""
     for cell in master.cells:
         for node in ast.parse(cell.source).body if cell.kind in ("spec", "answer") else []:
-            yield cell.line + first_line(node), node
+            line = cell.line + first_line(node)
+            if isinstance(node, ast.FunctionDef):
+                node.decorator_list = []  # these register a mistake, which no student does
+            yield line, node
 
 
 def _renamed(statement: ast.stmt, renames: dict[str, str]) -> str:

@@ -10,6 +10,8 @@ from typing import Annotated
 
 import typer
 
+from labkit.paths import plain_path
+
 PyodideOption = Annotated[
     Path | None,
     typer.Option(
@@ -63,5 +65,5 @@ def run(app: typer.Typer) -> None:
     except Refusal as refusal:
         sys.exit(f"Error: {refusal}")
     except OSError as error:
-        where = f": {error.filename}".replace("\\\\?\\", "") if error.filename else ""
+        where = f": {plain_path(error.filename)}" if error.filename else ""
         sys.exit(f"Error: {error.strerror or error}{where}")

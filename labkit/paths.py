@@ -27,6 +27,11 @@ def long_path(path: Path) -> Path:
     return Path(f"\\\\?\\UNC{full[1:]}" if full.startswith("\\\\") else f"\\\\?\\{full}")
 
 
+def plain_path(path: Path | str) -> str:
+    """What `long_path` gave, as people write it."""
+    return str(path).replace("\\\\?\\UNC\\", "\\\\").removeprefix("\\\\?\\")
+
+
 def is_reserved(name: str) -> bool:
     """Whether this system cannot give a file this name, as Windows cannot `aux.py` or `notes.`."""
     return sys.platform == "win32" and bool(_DEVICE.fullmatch(name) or name.endswith((".", " ")))

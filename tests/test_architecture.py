@@ -8,8 +8,8 @@ import pytest
 ROOT = Path(__file__).parent.parent
 LAYERS = {
     "labkit": """
-        paths inputs compute commandline primitives accelerator
-        staging packing datasets scaling splits own_data distance
+        paths inputs compute primitives accelerator
+        commandline staging packing datasets scaling splits own_data distance
         kmeans hierarchy kmedoids
         convex measures checking
         plots

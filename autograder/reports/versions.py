@@ -10,7 +10,7 @@ from autograder.inert import plain
 from autograder.intake.versions import History, Version
 from autograder.results import read_result, read_results
 from labkit.commandline import Refusal, quoted
-from labkit.paths import files_in
+from labkit.paths import files_in, plain_path
 
 
 def history_of(course: Course, lab: str, student: str) -> History:
@@ -33,7 +33,7 @@ def describe_versions(course: Course, lab: str, student: str | None) -> list[str
             for version in history.versions:
                 facts = "; ".join(filter(None, _facts(history, version, zone)))
                 lines.append(plain(f"  {history.number(version)}. {facts}"))
-                lines.append(f"     in {history.folder / version.digest}")
+                lines.append(f"     in {plain_path(history.folder / version.digest)}")
     if not lines:
         return [f"Nobody has more than one version of {lab}."]
     return [

@@ -1,11 +1,17 @@
-"""Time limits on systems that do not say whether a process is asleep."""
+"""Limits that hold on every system, also where none says whether a process is asleep."""
 
+import os
+import subprocess
+import sys
+
+import psutil
 import pytest
 
 from autograder.sandbox import limits
 from autograder.sandbox.limits import INTERVAL, Limits, OutOfTime, Overdue, Stopwatch
 from autograder.sandbox.runners import start_runner
 from autograder.sandbox.steps import Code, run_steps
+from tests.autograder.grading.processes import is_alive, wait_until
 
 WINDOWS_TICK = 1 / 64
 
@@ -49,3 +55,24 @@ def test_a_real_sleep_and_a_deadlock_are_stopped(monkeypatch):
         run = run_steps(runner, [sleep, deadlock, work], {}, seconds=1.5)
     assert run.stopped == dict.fromkeys([sleep, deadlock], "it ran for more than 1.5 s")
     assert run.replies[work]["outputs"] == [["stdout", "49999995000000\n"]]
+
+
+GRADER = """
+from autograder.sandbox.limits import Limits
+from autograder.sandbox.runners import start_runner
+from autograder.sandbox.steps import Code, run_steps
+with start_runner(Limits(confined=False), []) as runner:
+    run_steps(runner, [Code("open('busy', 'w').close(); sum(range(10**15))")], {}, seconds=1e6)
+"""
+
+
+@pytest.mark.slow
+def test_a_portable_worker_ends_with_a_killed_grader(tmp_path):
+    own = dict.fromkeys(["TMPDIR", "TEMP"], str(tmp_path)) | {"AUTOGRADER_RUNNER": "portable"}
+    with subprocess.Popen([sys.executable, "-c", GRADER], env=os.environ | own) as grader:
+        wait_until(lambda: any(tmp_path.glob("*/work/busy")) or grader.poll() is not None)
+        started = psutil.Process(grader.pid).children(recursive=True)
+        grader.kill()
+    wait_until(lambda: not any(map(is_alive, started)))
+    assert started
+    assert sys.platform == "win32" or not any(tmp_path.iterdir())

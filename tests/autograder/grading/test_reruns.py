@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-import time
 from datetime import datetime
 
 import psutil
@@ -18,6 +17,7 @@ from autograder.sandbox import linux
 from autograder.sandbox.limits import Limits
 from labkit.commandline import Refusal
 from tests.autograder.grading.notebooks import autograded, grades, lost, write_class, zipped
+from tests.autograder.grading.processes import is_alive, wait_until
 
 pytestmark = pytest.mark.xdist_group("reruns")
 
@@ -124,13 +124,6 @@ def test_without_confinement_nothing_is_run(course, tmp_path, monkeypatch):
     assert grade_class(course, "iris", folder, Limits(confined=False)).unreadable == ["ann"]
 
 
-def wait_until(happened):
-    deadline = time.monotonic() + 600
-    while not happened():
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
-
-
 def test_a_killed_grader_leaves_no_child_and_the_same_command_finishes(course, solved, tmp_path):
     slow = solved.add(None, "import time\nopen('asleep', 'w').close()\ntime.sleep(4)")
     stamp = {"timestamp.txt": b"2026-03-01 12:00:00 Europe/Paris"}
@@ -160,10 +153,3 @@ def test_a_killed_grader_leaves_no_child_and_the_same_command_finishes(course, s
     assert [lost(course, student) for student in STUDENTS] == [set()] * 3
     with course.gradebook() as gradebook:
         assert gradebook.find_submission("iris", "ann").timestamp == datetime(2026, 3, 1, 11)
-
-
-def is_alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
