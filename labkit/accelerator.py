@@ -20,18 +20,33 @@ def sums_between(
 
 @compiled
 def _fill_sums(columns: ndarray, first: int, start: int, metric: int, sums: ndarray) -> None:
+    in_fours = len(columns) // 4 * 4  # four columns for each trip through `out`
     for tile in range(0, sums.shape[1], 1024):  # a tile's sums stay in the processor's cache
         for i in range(len(sums)):
-            out = sums[i, tile : tile + 1024]
+            out, own, at = (
+                sums[i, tile : tile + 1024],
+                columns[:, first + i],
+                np.uintp(start + tile),
+            )
             out[:] = 0.0
-            for c in range(len(columns)):
-                own, others = columns[c, first + i], columns[c, start + tile :]
-                for j in range(len(out)):
-                    gap = abs(others[j] - own)
-                    if metric == 2:
-                        out[j] = max(out[j], gap)
-                    else:
-                        out[j] += gap if metric == 1 else gap * gap
+            for c in range(0, in_fours, 4):
+                w, x, y, z = own[c], own[c + 1], own[c + 2], own[c + 3]
+                for j in range(np.uintp(len(out))):
+                    total = _add(out[j], w - columns[c, at + j], metric)
+                    total = _add(total, x - columns[c + 1, at + j], metric)
+                    total = _add(total, y - columns[c + 2, at + j], metric)
+                    out[j] = _add(total, z - columns[c + 3, at + j], metric)
+            for c in range(in_fours, len(columns)):
+                w = own[c]
+                for j in range(np.uintp(len(out))):
+                    out[j] = _add(out[j], w - columns[c, at + j], metric)
+
+
+@compiled
+def _add(total: float, gap: float, metric: int) -> float:
+    if metric == 2:
+        return max(total, abs(gap))
+    return total + (abs(gap) if metric == 1 else gap * gap)
 
 
 @compiled

@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 
 Primitive = TypeVar("Primitive", bound=Callable)
 
-LARGE_WORK = 1e9  # steps of arithmetic that take about as long as loading numba does
+LARGE_WORK = 6e8  # steps of arithmetic on which numba saves about the time that it takes to load
 
 
 def fastest(primitive: Primitive, work: float) -> Primitive:

@@ -34,6 +34,8 @@ class Ruler:
         if len(points) * rows.size < 40_000:
             return cdist(points, rows, "sqeuclidean")
         squares = self.factors(points) @ self.columns[:, part]
+        if squares.min() > NEAR * self.lengths[part].max():
+            return squares
         near = np.flatnonzero(squares <= NEAR * self.lengths[part])
         if len(near) > squares.size / 10:
             return cdist(points, rows, "sqeuclidean")

@@ -107,7 +107,9 @@ class Points:
     def from_sums(self, sums: ndarray) -> ndarray:
         """Turn sums over the columns of `values` into distances, in place."""
         if self.metric == "euclidean":
-            np.multiply(np.sqrt(sums, out=sums), self.unit, out=sums)
+            np.sqrt(sums, out=sums)
+            if self.unit != 1:
+                sums *= self.unit
         elif self.metric == "correlation":
             np.minimum(sums / 2, 2, out=sums)
         return sums
@@ -160,7 +162,7 @@ def check_metric(metric: str) -> str:
 
 def safe_unit(largest: float) -> float:
     """A power of two to divide by, so that squares neither overflow nor round to 0."""
-    return 2.0 ** max(math.frexp(largest)[1] - 400, -1000)
+    return 1.0 if 1e-20 < largest < 1e100 else 2.0 ** max(math.frexp(largest)[1] - 400, -1000)
 
 
 def without_offset(values: ndarray) -> ndarray:

@@ -2,9 +2,14 @@
 
 import numpy as np
 from numpy import ndarray
+from scipy.spatial import KDTree
 
+from labkit.compute import tracked
+from labkit.distance.euclidean import Ruler
 from labkit.distance.metrics import row_count, row_offsets
 from labkit.primitives import fastest, sums_between
+
+MANY_ROWS = 1000
 
 # How far the union of A and B is from each other cluster, given how far A is (a), how far B is (b),
 # how far apart they were (ab), and the sizes. Centroid and Ward linkage work on squared distances.
@@ -80,16 +85,22 @@ class Means:
     def __init__(self, X: ndarray, method: str) -> None:
         n, self.ward = len(X), method == "ward"
         self.measure = fastest(sums_between, work=n * n * (X.shape[1] + 4))
+        # Rows in the middle are nearest to many, and merge early. As the youngest, few see them.
+        order = np.argsort(-Ruler(X).lengths) if n > MANY_ROWS else np.arange(n)
         self.means, self.shares = np.empty((X.shape[1], 2 * n)), np.full(2 * n, 0.5)  # 1 / (2 size)
-        self.means[:, :n] = X.T
-        self.cluster_at, self.place_of, self.gone = list(range(n)), list(range(n)), 0
+        self.means[:, :n], self.gone = X[order].T, 0
+        self.cluster_at, self.place_of = order.tolist(), order.argsort().tolist()
+        self.first_looks = _first_looks(X[order]) if n > MANY_ROWS else {}
 
     def nearest(self, a: int) -> tuple[float, int, int]:
         """The nearest of the older clusters, by squared height: the younger ones look towards a."""
         if (place := self.place_of[a]) == 0:
             return np.inf, a, a
+        if self.first_looks:
+            height, best = self.first_looks.pop(place)
+            return height, a, self.cluster_at[best]
         heights = self.measure(self.means, place, place + 1, 0, place, "sqeuclidean")[0]
-        if self.ward:
+        if self.ward and self.shares[place] < 0.5:  # all that are older than a lone row are lone
             heights /= self.shares[:place] + self.shares[place]
         best = heights.argmin()
         return heights.item(best), a, self.cluster_at[best]
@@ -110,3 +121,22 @@ class Means:
             self.cluster_at, self.gone = [self.cluster_at[place] for place in kept.tolist()], 0
             for place, cluster in enumerate(self.cluster_at):
                 self.place_of[cluster] = place
+
+
+def _first_looks(X: ndarray) -> dict[int, tuple[float, int]]:
+    """For each row but the first, the squared distance to a row as near as any earlier, and which.
+
+    Many rows at once are much quicker than one at a time.
+    """
+    n, ruler = len(X), Ruler(X)
+    if X.shape[1] <= 6:
+        two = KDTree(X).query(X, 2)[1]
+        nearest = np.where(two[:, 0] == np.arange(n), two[:, 1], two[:, 0])
+    else:
+        nearest = np.empty(n, np.intp)
+        for first in tracked(range(0, n, 48), "Neighbours"):
+            squares = ruler.squares(X[first : first + 48], slice(first + 48))
+            squares[:, first:][np.triu_indices(len(squares))] = np.inf
+            nearest[first : first + 48] = squares.argmin(axis=1)
+    heights = np.square(X - X[nearest]).sum(axis=1)
+    return dict(enumerate(zip(heights[1:].tolist(), nearest[1:].tolist(), strict=True), 1))

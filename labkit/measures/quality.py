@@ -16,7 +16,9 @@ from labkit.inputs import Labels, Table, as_labels, as_matrix, check_count
 from labkit.kmeans.rows import means
 
 NOISE = [-1, "-1", "noise"]  # the label, as it may be read from a file, and as `plots.named` has it
-BLOCK = 256  # the distances between two blocks of so many rows fit in the processor's cache
+BLOCK = (
+    200  # the distances between so many rows and a few hundred more fit in the processor's cache
+)
 
 
 def wcss(X: Table, labels: Labels) -> float:
@@ -100,7 +102,7 @@ def _mean_distances(points: Points, sizes: ndarray) -> ndarray:
     for c, first in tracked(blocks, "Silhouette"):
         end = edges[c + 1]
         last = min(first + BLOCK, end)
-        totals, step = np.zeros((last - first, len(sizes))), 2 * BLOCK * BLOCK // (last - first)
+        totals, step = np.zeros((last - first, len(sizes))), 60_000 // (last - first)
         for start in range(first, n, step):
             D = points.between(first, last, start, stop := min(start + step, n))
             low, high = edges.searchsorted(start, "right") - 1, edges.searchsorted(stop)

@@ -35,7 +35,7 @@ def fusing_centroids(
     plane, lambdas = Plane(X), np.union1d(LAMBDAS, TRAIL)
     counts = {str(k): k for k in neighbours} | {"all": len(plane.points) - 1}
     graphs = {(k, phi): convex_weights(X, k, phi) for k in counts.values() for phi in phis}
-    paths = {key: convex_path(X, lambdas, weights=graph) for key, graph in graphs.items()}
+    paths = {key: convex_path(X, lambdas, weights=graph, tol=1e-4) for key, graph in graphs.items()}
 
     def draw(figure: Figure, lam: float, k: int, phi: float) -> str:
         path, step = paths[k, phi], int(np.searchsorted(lambdas, lam))

@@ -59,6 +59,7 @@ def test_any_graph_gives_the_plain_solvers_answer(columns):
         np.testing.assert_array_equal(path.labels(i)[:, None] == path.labels(i), together)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tol", [1e-2, 1e-4, 1e-7])
 def test_gaps_are_true_and_within_tol(moons, tol):
     X, weights, lambdas = moons
@@ -98,6 +99,7 @@ def test_two_rows_fuse_exactly_when_they_meet():
     ],
     ids=["cloud", "one row", "constant", "duplicates", "far groups", "outlier"],
 )
+@pytest.mark.slow
 @pytest.mark.parametrize("phi", [None, 1.0])
 def test_grid_runs_from_all_apart_to_one_cluster(X, phi):
     path = labkit.convex_path(X, weights=labkit.convex_weights(X, phi=phi))
@@ -122,6 +124,7 @@ def test_equal_centroids_are_one_cluster_without_any_edge():
     assert path.gaps.tolist() == path.objectives.tolist() == [0, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("unit", "offset"), [(1e-200, 0), (1e-12, 0), (7e100, 0), (1, 1e8)])
 def test_default_path_ignores_units_and_offset(unit, offset):
     path, moved = labkit.convex_path(CLOUD), labkit.convex_path(CLOUD * unit + offset)

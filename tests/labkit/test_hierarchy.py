@@ -149,7 +149,6 @@ def test_a_cut_by_height_is_refused_only_inside_an_inversion():
 @pytest.mark.parametrize("method", ["single", "centroid", "ward"])
 def test_three_methods_store_no_distances(method):
     X = np.random.default_rng(4).normal(size=(5000, 2))
-    labkit.linkage(X[:9], method)
     tracemalloc.start()
     labkit.linkage(X, method)
     peak = tracemalloc.get_traced_memory()[1]
@@ -219,3 +218,13 @@ def test_cutting_refusals():
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+@pytest.mark.parametrize("method", ["centroid", "ward"])
+@pytest.mark.parametrize("columns", [2, 9])
+def test_a_large_table_with_far_groups_and_repeated_rows_equals_scipy(method, columns):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1200, columns)) + 1e6 * rng.integers(0, 3, (1200, 1))
+    X[:40] = X[rng.integers(40, 50, 40)]
+    found, expected = labkit.linkage(X, method), hierarchy.linkage(X, method)
+    assert_allclose(hierarchy.cophenet(found), hierarchy.cophenet(expected), rtol=1e-6)

@@ -52,7 +52,6 @@ def test_silhouette_matches_the_full_distance_matrix(shape):
 
 def test_silhouette_stores_no_distance_matrix():
     X, labels = sample(0, n=6000, k=300)
-    silhouette(X[:9], labels[:9])
     tracemalloc.start()
     silhouette(X, labels)
     peak = tracemalloc.get_traced_memory()[1]
