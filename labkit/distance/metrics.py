@@ -85,7 +85,7 @@ class Points:
             raise ValueError(
                 f"X holds {largest:g}, too large for this metric. Rescale it with zscore."
             )
-        if metric == "euclidean":
+        if metric == "euclidean" and (largest > 1e100 or np.ptp(values, axis=0).max() < 1e-20):
             self.unit = safe_unit(largest)
         self.values = values / self.unit
 
@@ -162,7 +162,7 @@ def check_metric(metric: str) -> str:
 
 def safe_unit(largest: float) -> float:
     """A power of two to divide by, so that squares neither overflow nor round to 0."""
-    return 1.0 if 1e-20 < largest < 1e100 else 2.0 ** max(math.frexp(largest)[1] - 400, -1000)
+    return 2.0 ** max(math.frexp(largest)[1] - 400, -1000)
 
 
 def without_offset(values: ndarray) -> ndarray:
