@@ -23,6 +23,8 @@ HERE = Path(__file__).parent
 APPS = ["notebooks", "tree", "edit"]  # the pages for a notebook, the list of files, and other files
 KERNEL = "@jupyterlite/pyodide-kernel-extension"
 INSTALLED_EXTENSIONS = [KERNEL, "@jupyter-widgets/jupyterlab-manager", "jupyterlab_pygments"]
+# scikit-learn's threadpoolctl sets off this warning, about which a student can do nothing.
+_ENVIRONMENT = {"PYTHONWARNINGS": "ignore:JsProxy.as_object_map"}
 _FROM_KERNEL_TO_ROOT = "../../../.."  # its worker lies in extensions/<KERNEL>/static/
 
 
@@ -66,7 +68,7 @@ def _page_settings(
 ) -> dict[str, Any]:
     digests = {name: file_digest(content) for name, content in files.items()}
     packages = [*PACKAGES, *(f"{_FROM_KERNEL_TO_ROOT}/{wheel}" for wheel in wheels)]
-    kernel: dict[str, Any] = {"loadPyodideOptions": {"packages": packages}}
+    kernel: dict[str, Any] = {"loadPyodideOptions": {"packages": packages, "env": _ENVIRONMENT}}
     if pyodide:
         kernel |= {"pyodideUrl": "./pyodide/pyodide.mjs", "disablePyPIFallback": True}
     return {

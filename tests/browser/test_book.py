@@ -149,7 +149,7 @@ def test_every_control_changes_the_picture_from_the_keyboard(page, visit):
 
 def test_a_slider_shows_the_frame_and_caption_of_its_setting(page, visit):
     visit("chapters/03-kmeans")
-    explorer = page.locator(".explorer")
+    explorer = page.locator(".explorer", has=page.get_by_role("slider", name="Step"))
     before = explorer.locator("img").screenshot()
     expect(explorer).to_contain_text("starting centroids")
     step = explorer.get_by_role("slider", name="Step")
@@ -237,6 +237,13 @@ def test_a_lab_shows_stubs_and_folded_hints_and_no_recorded_answer(pages, lab):
     assert "raiseNotImplementedError()" in text and "#Hiddencases" not in text
     for record in records:
         assert not [why for why in record.explanations.values() if squeezed(why) in text]
+
+
+def test_a_chapter_folds_its_hints_and_shows_no_verdict(pages):
+    for chapter in CHAPTERS:
+        article = pages[chapter].article
+        assert article.select("details.lab-hint"), chapter
+        assert "Stuck? Run" not in article.text and "Not attempted" not in article.text, chapter
 
 
 def test_a_lab_does_not_describe_output_that_is_not_there(pages):
