@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import zipfile
+from itertools import chain
 from urllib.parse import quote
 
 import pytest
@@ -22,6 +23,8 @@ from autograder.release import handout
 from autograder.results import read_result
 from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG
 from labkit.paths import NOTEBOOKS
+from labkit.site import course_files
+from labkit.site.lite import write_lite
 from tests.browser import lite
 
 pytestmark = [
@@ -229,6 +232,15 @@ def test_a_new_release_keeps_the_work_and_corrects_the_lab(page, site, home, tmp
     lite.open_notebook(page, site, "start-here")
     page.get_by_role("button", name="Take the site's").click()
     expect(page.locator(".jp-Notebook h1").first).to_contain_text("Begin here", **SOON)
+
+
+def test_every_chapter_and_solved_lab_runs_in_pyodide(page, tmp_path):
+    write_lite(course_files(), tmp_path / "live", lite.PYODIDE)
+    with lite.hosting(tmp_path) as site:
+        lite.open_notebook(page, site, "start-here")
+        for name, notebook in chain(lite.readings(), lite.solved_labs()):
+            print(name)  # the last of these is the one that failed
+            lite.run_whole(page, notebook)
 
 
 def test_the_site_holds_no_solution_hidden_case_secret_or_other_lab(home):
