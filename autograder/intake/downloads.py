@@ -56,7 +56,8 @@ class Submission(Origin):
 
 def renamed(entry: Entry, file: str) -> Entry:
     """The file under the student's own name for it, unless that could pass for the exchange's."""
-    return replace(entry, parts=tuple(("sent-" * (file.lower() == TIMESTAMP) + file).split("/")))
+    name = f"sent-{file}" if file.lower() == TIMESTAMP else file
+    return replace(entry, parts=tuple(name.split("/")))
 
 
 _UNSAFE = re.compile(r"[^\w.@+,'() -]|^[. ]|[. ]$")

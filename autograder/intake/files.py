@@ -117,7 +117,7 @@ def _free_name(parts: tuple[str, ...], taken: dict[str, bool]) -> str:
             number = max(number + 1, len(taken))
             name = f"{number}-{stem}"
         taken[key] = is_folder
-        path += name + "/" * is_folder
+        path += f"{name}/" if is_folder else name
     return path
 
 

@@ -21,7 +21,7 @@ def describe_deadlines(course: Course, lab: str) -> Iterator[str]:
     yield f"{lab} {when}. {(terms.policy or Policy()).describe()}"
     for student, extension in terms.allowances.items():
         if granted := _granted(extension, due, deadlines.zone):
-            unknown = " No work has come under this id yet: check it." * (student not in known)
+            unknown = "" if student in known else " No work has come under this id yet: check it."
             yield f"  {student} {granted}.{unknown}"
     for standing in handed_in.values():
         if standing.lateness.percent is None:

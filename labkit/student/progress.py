@@ -87,7 +87,8 @@ def _state(cells: list[Cell], record: Record, noted: dict[str, str]) -> str | No
     """What the notebook shows. Where it shows nothing, or two things, the latest check decides."""
 
     def authority(cell: Cell) -> tuple[bool, int]:
-        return f"{record.name}-visible" in ids_of(cell), cell.get("execution_count") or 0
+        count = cell.get("execution_count")
+        return f"{record.name}-visible" in ids_of(cell), count if isinstance(count, int) else 0
 
     shown = [state for cell in sorted(cells, key=authority) for state in _shown(cell, record)]
     if len(set(shown)) == 1:

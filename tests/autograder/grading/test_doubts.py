@@ -10,7 +10,8 @@ import pytest
 
 from autograder.course import Course
 from autograder.demo import Synthesiser
-from autograder.grade.pipeline import grade_class
+from autograder.grade.pipeline import grade_class, grade_file
+from autograder.lab import Lab
 from autograder.results import read_result
 from autograder.sandbox.limits import Limits
 from tests.autograder.grading.notebooks import (
@@ -136,6 +137,14 @@ HELD = {
         lambda nb: {"iris.ipynb": nb.set("purity", WRONG), "final.ipynb": nb.bytes()[:-99]},
         "final.ipynb is cut short",
     ),
+    "many-notebooks": (
+        lambda nb: {f"{n}.ipynb": nb.set("purity", f"{WRONG}{n}") for n in range(5)},
+        ".ipynb",
+    ),
+    "many-versions": (
+        lambda nb: nb.set("purity", WRONG).add("findings", *(f"{WRONG}{n}" for n in range(7))),
+        "defined more often",
+    ),
     "each-better": (
         lambda nb: {"iris.ipynb": nb.set("misplaced", ""), "b.ipynb": nb.set("purity", WRONG)},
         "passes in iris.ipynb",
@@ -246,3 +255,13 @@ def test_the_marker_sees_the_written_answers_of_every_notebook(batch):
 def test_pictures_reach_the_marker(batch, student):
     assert base64.b64encode(PNG).decode() in json.dumps(batch.cells(student))
     assert grades(batch.course, student)["always_scale"] is None
+
+
+def test_a_notebook_that_is_given_up_has_no_score(pristine_course, solved, tmp_path, monkeypatch):
+    monkeypatch.setattr("autograder.sandbox.limits.STOPS", 1)
+    crashing = solved.add(None, "import os\nos._exit(1)", "import os\nos._exit(2)")
+    folder = write_class(tmp_path, {"ann": crashing})
+    lab = Lab.read(pristine_course, "iris")
+    graded = grade_file(folder / "ann", lab)
+    assert graded.result.held.keys() >= lab.tests.keys()
+    assert {graded.scores[name] for name in lab.tests} == {None}
