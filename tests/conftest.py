@@ -24,6 +24,14 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Whatever needs a course, a server or a browser is slow."""
+    for item in items:
+        if {"pristine_course", "page", "serve", "mark"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def reference():
     """Read a file of tests/reference by its name without the ending."""

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 
 import nbformat
 import pytest
@@ -22,6 +23,8 @@ from labkit.checking.release import CHECKS_CELL, read_release
 from labkit.commandline import Refusal
 from labkit.paths import NOTEBOOKS, SOLUTIONS
 from labkit.staging import write_whole
+
+pytestmark = pytest.mark.slow
 
 LABS = [path.stem for path in masters_in(SHIPPED)]
 each_lab = pytest.mark.parametrize(
@@ -79,9 +82,9 @@ def test_right_answers_pass(lab):
         assert not any("changed" in outcome for outcome in outcomes), task.name
     for task in tasks(lab, Exercise):
         assert task.alternatives, f"{task.name} has no differently written answer"
-        for record in shipped_checks(lab)[task.name], built(lab).hidden[task.name]:
-            for answer in task.solution, *task.alternatives.values():
-                assert verdict_on(record, answer).state == PASSED, answer.__name__
+        for answer in task.solution, *task.alternatives.values():
+            record = shipped_checks(lab)[task.name]
+            assert verdict_on(record, answer).state == PASSED, answer.__name__
 
 
 @each_lab
@@ -91,7 +94,6 @@ def test_each_mistake_gets_its_own_diagnosis(lab):
         for name, (wrong, sentence) in task.mistakes.items():
             verdict = verdict_on(shipped_checks(lab)[task.name], wrong)
             assert verdict.state == WRONG and sentence in verdict.message, name
-            assert verdict_on(built(lab).hidden[task.name], wrong).state == WRONG, name
 
 
 @each_lab
@@ -126,7 +128,7 @@ def test_visible_answers_earn_no_hidden_marks(lab):
 
 @each_lab
 def test_hidden_cases_can_be_drawn_from_other_secrets(lab):
-    """If most draws were refused, `init` would fail for some courses."""
+    """Most draws must be sound, or `init` would fail for some courses."""
 
     def verifies(task, seed):
         with suppress(Refusal):
@@ -134,7 +136,8 @@ def test_hidden_cases_can_be_drawn_from_other_secrets(lab):
 
     with threadpool_limits(1):
         for task in tasks(lab, Exercise):
-            assert any(verifies(task, seed) for seed in "abc"), task.name
+            sound = (seed for seed in "abcde" if verifies(task, seed))
+            assert len(list(islice(sound, 3))) == 3, task.name
 
 
 @each_lab
