@@ -66,7 +66,7 @@ def a3_row(X):
 
 
 def linkage_row(X, method):
-    """Beside the faster of fastcluster's two ways. With few columns, storing distances is slower."""
+    """Beside the faster of fastcluster's two ways. With few columns, one is always slower."""
     peers = [fastcluster.linkage]
     if method in ("single", "centroid", "ward"):
         peers = [fastcluster.linkage_vector, *(peers if X.shape[1] > 10 else [])]

@@ -43,16 +43,14 @@ def solve(graph: Graph, lam: float, pulls: ndarray, step: Callable) -> Iterator[
     """
     limits, before, run, done = graph.limits(lam), pulls, 0, 0
     while True:
-        for _ in range(min(20 + done // 6, 1 + 10**8 // (1 + pulls.size))):
+        for _ in range(20 + done // 6):
             before, (pulls, strengths, on_course) = pulls, step(graph, limits, pulls, before, run)
             run, done = run + 1 if on_course else 0, done + 1
         # Centroids that an edge holds within its limit have fused, and their rows form a cluster.
         labels = graph.joined_by(strengths <= limits * (1 + 1e-9))
         centres = graph.means(graph.X - graph.moves(pulls), labels)
-        F = objective(graph, lam, centres[labels])
-        yield Progress(
-            Solution(lam, labels, centres, F, floor(graph, pulls)), pulls, strengths, done
-        )
+        F, lowest = objective(graph, lam, centres[labels]), floor(graph, pulls)
+        yield Progress(Solution(lam, labels, centres, F, lowest), pulls, strengths, done)
 
 
 def with_momentum(

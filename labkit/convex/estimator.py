@@ -85,14 +85,11 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
 def _search(tracer: Tracer, k: int) -> list[Solution]:
     """Halve the range of lambda until one end gives `k` clusters. Return all that was solved."""
     left, right = tracer.ends()
-    found, ends = [left.solution, right.solution], (left.count, right.count)
-    while k not in ends and right.lam > NARROWEST * left.lam:
+    found = [left.solution, right.solution]
+    while k not in (left.n_clusters, right.n_clusters) and right.lam > NARROWEST * left.lam:
         middle = tracer.halve(left, right)
-        # Next to a fusion of many clusters, a doubtful count is too low, and k may be chance.
-        unsure = middle.solution.doubtful and k < 100
-        if not unsure:
-            found.append(middle.solution)
-        if middle.count == k and not unsure:
-            break
-        left, right = (middle, right) if middle.count >= k else (left, middle)
+        if middle.n_clusters == k and middle.solution.doubtful:  # that may be chance
+            middle = tracer.second_opinion(middle)
+        found.append(middle.solution)
+        left, right = (middle, right) if middle.n_clusters > k else (left, middle)
     return found

@@ -39,8 +39,9 @@ class Graph:
             self.steps *= 1.25 / eigsh(halves @ halves.T, 1, v0=start, tol=0.01)[0]
 
     def limits(self, lam: float) -> ndarray:
-        """How hard each edge may pull: lambda times its weight, but never quite 0."""
-        return np.maximum(lam * self.weights, 1e-300)
+        """How hard each edge may pull: lambda times its weight, but neither 0 nor infinite."""
+        with np.errstate(over="ignore"):
+            return np.clip(lam * self.weights, 1e-300, 1e300)
 
     def across(self, U: ndarray) -> ndarray:
         """For each edge, the difference between the centroids at its ends."""
@@ -113,7 +114,8 @@ def as_graph(points: ndarray, weights: Any) -> Graph:
         raise ValueError("weights must be symmetric. For a matrix W, pass (W + W.T) / 2.")
     upper.eliminate_zeros()
     edges = upper.tocoo()
-    return Graph(points, *np.array(edges.coords, np.intp), edges.data, np.ones(n), 0.0)
+    i, j = np.array(edges.coords, np.intp)
+    return Graph(points, i, j, edges.data, np.ones(n), 0.0)
 
 
 def lambda_range(graph: Graph) -> tuple[float, float]:

@@ -60,12 +60,13 @@ def convex_path(
     X : table of shape (n, p)
     lambdas : numbers of at least 0, optional
         The results keep their order. The default is up to 50 rising values that run from all rows
-        apart to one cluster (or one for each part of a graph that is not connected).
+        apart to one cluster (or one for each part of a graph that is not connected). It passes
+        over a value at which centroids are too near to fusing to be counted with confidence.
     weights : sparse or dense matrix of shape (n, n), optional
         Symmetric, or filled above the diagonal only. The default is `convex_weights(X)`.
     tol : float
-        The largest relative duality gap. A smaller one also tells closer centroids apart: the
-        default can miscount those within about 1e-4 of each other on z-scores.
+        The largest relative duality gap. The gap bounds the objective, not the count: where
+        hundreds of centroids nearly meet, a smaller `tol` counts them more exactly.
 
     Returns
     -------

@@ -1,9 +1,9 @@
 """Follow the path: solve for many lambdas, each starting from those on either side of it."""
 
 from collections.abc import Callable
+from copy import copy
 from itertools import compress
-from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray
@@ -13,7 +13,7 @@ from labkit.convex.graph import Graph, lambda_range, overlay, squares
 from labkit.primitives import fastest
 
 GRID_SIZE = 50
-FEW_NODES = 150
+FEW_NODES = 150  # a graph of so many nodes is quick to solve closely
 PATIENCE = 1.5e7  # numbers to update, about a tenth of a second's worth, on digits beyond `tol`
 
 
@@ -29,7 +29,7 @@ class Anchor(NamedTuple):
         return self.solution.lam
 
     @property
-    def count(self) -> int:  # type: ignore[override]
+    def n_clusters(self) -> int:
         return len(self.solution.centres)
 
 
@@ -37,9 +37,7 @@ class Tracer:
     """Finds about `count` solutions on `graph`, each with a duality gap of at most `tol`."""
 
     def __init__(self, graph: Graph, tol: float, count: int, advance: Callable) -> None:
-        if not (isinstance(tol, Real) and 1e-12 <= tol < 1):
-            raise ValueError(f"tol must be a number from 1e-12 to below 1, not {tol!r}.")
-        self.graph, self.tol, self.advance = graph, float(tol), advance
+        self.graph, self.tol, self.advance = graph, _checked(tol), advance
         self.fine = max(self.tol**2 / 10, 1e-13)  # a gap that also tells near centroids apart
         self.patience = PATIENCE * max(1, 25 / count)
         self.step = fastest(with_momentum, work=300.0 * graph.spans.size * min(count, GRID_SIZE))
@@ -82,9 +80,8 @@ class Tracer:
         for now in solve(small, lam, pulls, self.step):
             if (found := now.solution).gap <= self.fine or _work(small, now) > self.patience:
                 break
-        return found._replace(
-            labels=found.labels[groups], doubtful=found.gap > self.fine
-        ), now.pulls
+        found = found._replace(labels=found.labels[groups], doubtful=found.gap > self.fine)
+        return found, now.pulls
 
     def along(self, lambdas: ndarray) -> list[Solution]:
         """Solve for `lambdas`, which are sorted and distinct."""
@@ -99,7 +96,7 @@ class Tracer:
         if not len(lambdas):
             return []
         if guesses := guesses or self._guess(lambdas, left, right):
-            # The anchors' pulls, mixed in the proportions that give a lambda, are within its limits.
+            # The anchors' pulls, mixed to suit a lambda, keep within its limits and prove a floor.
             t, apart = _position(lambdas, left, right), self.graph.moves(right.pulls - left.pulls)
             floors = (1 - t) * left.solution.floor + t * right.solution.floor
             floors += t * (1 - t) * 0.5 * squares(apart).sum()
@@ -112,17 +109,13 @@ class Tracer:
         else:
             split = len(lambdas) // 2
         middle = self.anchor(lambdas[split], left, right, guesses[split] if guesses else None)
-        if guesses and middle.count != len(guesses[split].centres):
+        if guesses and middle.n_clusters != len(guesses[split].centres):
             guesses = []  # a cluster has split, so the guesses nearby are suspect
-        before, after, end = (
-            slice(split),
-            slice(split + 1, None),
-            middle if right is left else right,
-        )
+        before, after = slice(split), slice(split + 1, None)
         return [
             *self._fill(lambdas[before], guesses[before], left, middle),
             middle.solution,
-            *self._fill(lambdas[after], guesses[after], middle, end),
+            *self._fill(lambdas[after], guesses[after], middle, middle if right is left else right),
         ]
 
     def _guess(self, lambdas: ndarray, left: Anchor, right: Anchor) -> list[Solution]:
@@ -146,6 +139,12 @@ class Tracer:
         """Solve half way between two anchors, on a logarithmic scale."""
         return self.anchor(np.sqrt(left.lam) * np.sqrt(right.lam), left, right)
 
+    def second_opinion(self, anchor: Anchor) -> Anchor:
+        """Solve again at the same lambda, with far more patience."""
+        other = copy(self)
+        other.patience *= 20
+        return other.anchor(anchor.lam, anchor, anchor)
+
     def across(self) -> list[Solution]:
         """Choose lambdas from all apart to all fused, closest where most changes."""
         left, right = self.ends()
@@ -159,7 +158,7 @@ class Tracer:
         if count == 0 or right.lam <= 1.001 * left.lam:
             return []
         middle = self.halve(left, right)
-        if middle.count == self.fewest:  # it takes the place of `right`
+        if middle.n_clusters == self.fewest:  # it takes the place of `right`
             return [*self._spread(left, middle, count), middle.solution]
         before, after = self._change(left, middle), self._change(middle, right)
         earlier = round((count - 1) * before / (before + after or 1))
@@ -171,10 +170,16 @@ class Tracer:
         ]
 
     def _change(self, left: Anchor, right: Anchor) -> float:
-        """The share of the path between two anchors, by the clusters lost and the distance moved."""
+        """The share of the path between two anchors, by clusters lost and distance moved."""
         X, moved = self.graph.X, self.graph.moves(right.pulls - left.pulls)
-        lost = np.log(left.count / right.count) / np.log(len(X))
+        lost = np.log(left.n_clusters / right.n_clusters) / np.log(len(X))
         return abs(lost) + 0.3 * np.sqrt(squares(moved).sum() / squares(X).sum())
+
+
+def _checked(tol: Any) -> float:
+    if not (isinstance(tol, int | float | np.number) and 1e-12 <= tol < 1):
+        raise ValueError(f"tol must be a number from 1e-12 to below 1, not {tol!r}.")
+    return float(tol)
 
 
 def _better(old: Solution | None, new: Solution) -> Solution:

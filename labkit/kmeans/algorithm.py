@@ -32,7 +32,7 @@ def hartigan(rows: Rows, run: Run) -> Iterator[Run]:
     while True:
         labels, centroids, sizes = run.labels.copy(), run.centroids.copy(), rows.sizes(run.labels)
         falls, rises = rows.falls_and_rises(run)  # a look at all rows, to skip the hopeless
-        keen = np.flatnonzero(rises < 1.000001 * falls)
+        keen = np.flatnonzero(rises < 1.000001 * falls).tolist()
         moved = [i for i in keen if move(rows, i, labels, centroids, sizes)]
         if not moved:
             return

@@ -28,6 +28,7 @@ class Rows:
 
     def __init__(self, X: ndarray, weights: ndarray | None = None) -> None:
         self.X, self.weights = X, np.ones(len(X)) if weights is None else weights
+        # The labels that `centres` saw last, with their clusters' sums and sizes.
         self._counted, self._sums, self._sizes = np.full(len(X), -1), np.empty(0), np.empty(0)
         self._even = self.weights.max() < 1e6 * self.weights.min()
 
@@ -75,9 +76,7 @@ class Rows:
         """What each row costs at its own centroid."""
         gaps = centroids.take(labels, axis=0)
         gaps -= self.X
-        return self.weights * np.einsum(
-            "ij,ij->i", gaps, gaps if self.power == 2 else np.sign(gaps)
-        )
+        return self.weights * np.einsum("ij,ij->i", gaps, gaps)
 
     def objective(self, run: Run) -> float:
         """The WCSS, or for K-medians the sum of distances."""
@@ -92,16 +91,11 @@ class Rows:
         """For each row, the WCSS saved if it leaves its cluster, and at least added elsewhere."""
         sizes, (falls, rises) = self.sizes(run.labels), np.empty((2, len(self)))
         for part in self._parts(run.centroids):
-            costs, labels, weights = (
-                self.costs(run.centroids, part),
-                run.labels[part],
-                self.weights[part],
-            )
+            costs, labels = self.costs(run.centroids, part), run.labels[part]
+            weights = self.weights[part] if np.ptp(self.weights[part]) else self.weights[part][0]
             own, size = labels * len(labels) + np.arange(len(labels)), sizes[labels]
             falls[part] = costs.take(own) * size / np.where(size > weights, size - weights, np.inf)
-            costs *= sizes[:, None] / (
-                sizes[:, None] + (weights if np.ptp(weights) else weights[0])
-            )
+            costs *= sizes[:, None] / (sizes[:, None] + weights)
             costs.put(own, np.inf)
             rises[part] = costs.min(axis=0)
         return falls, rises
@@ -116,7 +110,7 @@ class Rows:
         came -= (before[changed] == names) * self.weights[changed]
         self._sums += came @ moved
         self._sizes += came.sum(axis=1)
-        # An outlier that passes through a cluster would leave its rounding behind.
+        # A far or very heavy row that passes through a cluster would leave its rounding behind.
         return abs(moved).max(initial=0) < 1000 * abs(self._sums).max(axis=1).min() and self._even
 
     @cached_property
@@ -147,6 +141,9 @@ class ManhattanRows(Rows):
 
     def costs(self, centroids: ndarray, part: slice = slice(None)) -> ndarray:
         return cdist(centroids, self.X[part], self.metric)
+
+    def own_costs(self, labels: ndarray, centroids: ndarray) -> ndarray:
+        return self.weights * abs(self.X - centroids.take(labels, axis=0)).sum(axis=1)
 
     def nearest(self, centroids: ndarray) -> ndarray:
         return np.concatenate([self._nearest_exactly(p, centroids) for p in self._parts(centroids)])

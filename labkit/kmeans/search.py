@@ -65,24 +65,24 @@ class Search:
             tried = [self.descend(sample, run, 3e-3) for run in self.starts(sample, seeds)]
             leaders = sorted(tried, key=sample.objective)[: 1 + len(tried) // 2]
             field = [Run("start", None, run.centroids) for run in leaders]
-        best = self.challenge(None, field[0])
-        for run in tracked(field[1:], "Runs"):
+        best = field[0]
+        for run in tracked(field, "Runs"):
             best = self.challenge(best, run)
         if self.thorough:
             return self.polish(self.relocate(best, rng))
         return self.finish(rows, best) if len(rows) < 300 else best
 
-    def challenge(self, best: Run | None, run: Run) -> Run:
+    def challenge(self, best: Run, run: Run) -> Run:
         """Take `run` on while it may yet beat `best`, and return the better of the two."""
         rows = self.rows
-        to_beat = rows.objective(best) if best else np.inf
+        to_beat = np.inf if best.kind == "start" else rows.objective(best)
         if self.thorough and len(rows) * self.k * (rows.X.shape[1] + 10) < SMALL:
             run = self.descend(rows, run, 0, 1.02 * to_beat, overshoot=0)
             if rows.objective(run) <= 1.02 * to_beat:  # moves can make up that much
                 run = self.finish(rows, run)
         else:
             run = self.descend(rows, run, 1e-6 if self.thorough else 3e-4, 0.99999 * to_beat)
-        return best if best and rows.objective(run) >= to_beat * (1 - 1e-11) else run
+        return best if rows.objective(run) >= to_beat * (1 - 1e-11) else run
 
     def descend(
         self, rows: Rows, run: Run, tol: float, to_beat: float = np.inf, overshoot: float = 0.8
@@ -116,7 +116,7 @@ class Search:
                 costs = np.bincount(best.labels, rows.own_costs(best.labels, best.centroids))
                 if self._rises(best.centroids, rows.sizes(best.labels)).min() >= 10 * costs.max():
                     break  # clusters this far apart are all needed
-                count = min(rng.integers(1, 2 + self.k // 4), len(rows) - self.k)
+                count = min(int(rng.integers(1, 2 + self.k // 4)), len(rows) - self.k)
                 costly = np.argsort(costs * rng.lognormal(0, 0.5, self.k))[-count:]
                 extra = rows.X[[rng.choice(np.flatnonzero(best.labels == c)) for c in costly]]
                 grown = self.descend(
