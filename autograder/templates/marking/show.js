@@ -186,9 +186,18 @@ function given({ given: mark }) {
   return [mark.score, mark.extra ? `${mark.extra} extra` : null].filter((n) => n !== null).join(" and ");
 }
 
+// The last answer's figures and tables, by their markup. The next answer's are mostly the same.
+let drawn = new Map();
+
 function showWork(task, entry, work) {
+  const before = drawn;
+  drawn = new Map();
+  const draw = (cell) => {
+    if (drawn.has(cell)) return html(cell);
+    return drawn.set(cell, before.get(cell) ?? html(cell)).get(cell);
+  };
   const section = (title, cells, open, className = "cells") => {
-    const shown = make("div", { className }, ...cells.map((cell) => html(cell)));
+    const shown = make("div", { className }, ...cells.map(draw));
     const summary = make("summary", {}, title);
     return cells.length > 0 && make("details", { className: "card", open }, summary, shown);
   };
