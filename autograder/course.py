@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -46,6 +47,17 @@ class Course:
     def settings(self) -> dict[str, Any]:
         """The folder's format version, and the course's id in nbgrader."""
         return json.loads((self.root / MARKER).read_bytes())
+
+    @property
+    def predating(self) -> dict[str, list[str]]:
+        """By lab, the functions written in format 1, whose build did not ask about order."""
+        if self.settings["format"] > 1:
+            return self.settings.get("predating", {})
+        defined = re.compile(rb"(?m)^def +(\w+)")
+        return {
+            path.stem: [name.decode() for name in defined.findall(path.read_bytes())]
+            for path in sorted(self.masters.glob("[!.]*.py"))
+        }
 
     @property
     def masters(self) -> Path:

@@ -13,17 +13,17 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
-from autograder.authoring import Exercise, Quiz, Written
+from autograder.authoring import Computed, Exercise, MarkedCode, Quiz, Variable, Written
 from autograder.build.install import create_course
 from autograder.build.master import Master, read_master
 from autograder.build.notebooks import quiz_text, student_notebook, worked_notebook
 from autograder.course import MARKER, Course
 from autograder.grade.pipeline import grade_class
 from autograder.grade.summary import Summary
-from autograder.names import first_line, names_in
 from autograder.sandbox.confinement import CannotConfine
 from autograder.sandbox.limits import Limits
 from autograder.upgrade import open_course
+from labkit.checking.names import first_line, names_in
 from labkit.commandline import Refusal
 from labkit.staging import write_whole
 
@@ -48,14 +48,25 @@ class Synthesiser:
             cell, right = cells[task.name], rng.random() < skill
             if not right and rng.random() < _LEFT_BLANK:
                 cell.source = blanks[task.name]
+            elif isinstance(task, MarkedCode):
+                continue  # the solution, which the notebook holds already
             elif isinstance(task, Written):
                 sentences = re.split(r"(?<=\.)\s+", " ".join(task.model_answer.split()))
                 cell.source = " ".join(sentences if right else sentences[:1])
             elif isinstance(task, Quiz):
                 cell.source = quiz_text(task.name, _choices(task, rng, skill))
             elif other := rng.choice(_functions(task, right)):
-                cell.source = self.answer(task.name, other)
+                cell.source = self.cell(task, other)
         return notebook
+
+    def cell(self, task: Exercise | Variable, function: Callable[..., Any]) -> str:
+        """The cell of a student who answers as one of the master's functions does."""
+        if isinstance(task, Exercise):
+            return self.answer(task.name, function)
+        finder = f"find_{task.name}"
+        call = f"{finder}({', '.join(f'deepcopy({name})' for name in task.given)})"
+        code = "from copy import deepcopy", self.answer(finder, function), f"{task.name} = {call}"
+        return "\n\n\n".join(code)
 
     def answer(self, name: str, function: Callable[..., Any]) -> str:
         """One of the master's functions as a student's cell, with the helpers that it needs."""
@@ -102,7 +113,7 @@ def _renamed(statement: ast.stmt, renames: dict[str, str]) -> str:
     return ast.unparse(statement)
 
 
-def _functions(task: Exercise, right: bool) -> list[Callable[..., Any] | None]:
+def _functions(task: Computed, right: bool) -> list[Callable[..., Any] | None]:
     """The ways to answer. None stands for the solution, which the notebook holds already."""
     wrong: list[Any] = [function for function, _ in task.mistakes.values()]
     return wrong if wrong and not right else [None, *task.alternatives.values()]

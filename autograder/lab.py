@@ -11,12 +11,13 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from autograder.course import Course, Files, digest_of, read_folder
-from autograder.names import Names, names_in
+from labkit.checking.names import Names, names_in
 from labkit.checking.records import KEEP_GOING, Record, checks_name, dump_checks, unpack
 from labkit.checking.release import demands
 from labkit.commandline import Refusal
 
 PROSE, GIVEN, ANSWER, WRITTEN, TEST = "prose", "given", "answer", "written", "test"
+"""The roles of cells. An ANSWER is tested. What is WRITTEN, text or code, is marked by a person."""
 
 
 def visible_id(exercise: str) -> str:
@@ -79,7 +80,7 @@ class Slot:
     def role(self) -> str:
         about = self.cell["metadata"].get("nbgrader", {})
         if about.get("solution"):
-            return ANSWER if self.is_code else WRITTEN
+            return WRITTEN if about.get("grade") or not self.is_code else ANSWER
         if about.get("grade"):
             return TEST
         return GIVEN if self.is_code else PROSE

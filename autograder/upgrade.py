@@ -34,7 +34,8 @@ def _from_format_1(course: Course) -> None:
     write_whole(files)
     for lab in course.labs():
         _remember_marks(course, Lab.read(course, lab))
-    write_whole({course.root / MARKER: json.dumps(course.settings | {"format": FORMAT}, indent=1)})
+    settings = course.settings | {"format": FORMAT, "predating": course.predating}
+    write_whole({course.root / MARKER: json.dumps(settings, indent=1)})
     shutil.rmtree(outlines, ignore_errors=True)
 
 

@@ -19,7 +19,7 @@ LAYERS = {
         student
     """,
     "autograder": """
-        authoring course names inert
+        authoring course inert
         lab results markup
         handmarks
         gradebook build sandbox

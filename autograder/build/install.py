@@ -49,9 +49,11 @@ def create_course(folder: Path, labs: list[str], last_term: Course | None = None
         name = re.sub(r"[^A-Za-z0-9_-]+", "-", folder.resolve().name).strip("-") or "course"
         draft.secret.touch(mode=0o600)
         draft.secret.write_text(secrets.token_hex(32), encoding="utf-8")
+        predating = last_term.predating if last_term else {}
+        settings = {"format": FORMAT, "id": name, "predating": predating}
         write_whole(
             {
-                draft.root / MARKER: json.dumps({"format": FORMAT, "id": name}, indent=1),
+                draft.root / MARKER: json.dumps(settings, indent=1),
                 draft.root / "nbgrader_config.py": CONFIG,
                 **{draft.root / name: content for name, content in starting.items()},
             }
@@ -83,7 +85,10 @@ def _carried_over(old: Course, labs: list[str]) -> Files:
 def build_course(course: Course, labs: list[str], discard_marks: bool) -> list[BuiltLab]:
     """Rebuild the labs. If one of them is refused, nothing in the course changes."""
     secret = course.secret.read_text(encoding="utf-8").strip()
-    built = [build_lab(path, secret) for path in masters_in(course.masters, labs)]
+    built = [
+        build_lab(path, secret, course.predating.get(path.stem, []))
+        for path in masters_in(course.masters, labs)
+    ]
     files: dict[Path, str | bytes] = {}
     for lab in built:
         name, before = lab.master.name, _built_before(course, lab.master.name)

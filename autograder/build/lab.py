@@ -1,6 +1,7 @@
 """Build one lab from its master: for a course, or as a worked notebook with the solutions."""
 
 import tempfile
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -9,15 +10,17 @@ import nbformat
 from nbformat import NotebookNode
 from threadpoolctl import threadpool_limits
 
-from autograder.authoring import Declared, Exercise, Quiz, Written
-from autograder.build.master import SHIPPED, Master, masters_in, read_master
+from autograder.authoring import Declared, Quiz, Variable, Written
+from autograder.build.master import SHIPPED, Master, masters_in, read_master, will_fail_elsewhere
 from autograder.build.notebooks import (
+    model_answer,
     source_notebook,
     student_notebook,
     with_checks,
     worked_notebook,
 )
 from autograder.build.recording import hidden_record, visible_record
+from autograder.build.sorting import order_question
 from autograder.course import MARKER, Course
 from autograder.lab import Lab, Task, hidden_id, visible_id
 from labkit.checking.records import Record, pack
@@ -35,6 +38,7 @@ class BuiltLab:
     hidden: dict[str, Record]
     layout: NotebookNode  # the source notebook, less the cell that carries the checks
     release: Release
+    notes: list[str]  # for the author
 
     @property
     def source(self) -> NotebookNode:
@@ -67,25 +71,32 @@ class BuiltLab:
         return replace(lab, release=self.release.digest, made=self.release.made)
 
 
-def build_lab(path: Path, secret: str) -> BuiltLab:
-    """Run and verify a master. Hidden inputs are drawn from `secret`."""
+def build_lab(path: Path, secret: str, predating: Collection[str] = ()) -> BuiltLab:
+    """Run and verify a master. Hidden inputs are drawn from `secret`.
+
+    The exercises named in `predating` were written in format 1, whose build asked less. What
+    would stop a newer master only earns them a note.
+    """
     master = read_master(path)
     visible, hidden = {}, {}
-    try:
-        with threadpool_limits(1):  # on cases this small, scikit-learn's threads only wait
-            for task in master.tasks:
-                _check_points(task)
-                if isinstance(task, Exercise):
-                    task.statement = master.statements[task.name].source
-                if not isinstance(task, Written):
-                    record = visible[task.name] = visible_record(task)
-                    hidden[task.name] = hidden_record(task, record, f"{secret}/{path.stem}")
-    except Refusal as refusal:
-        raise Refusal(f"{path.name}: {refusal}") from refusal
+    notes = [f"{master.at(line)} {why}" for line, why in will_fail_elsewhere(master)]
+    if notes and not predating:
+        raise Refusal(notes[0])
+    with threadpool_limits(1):  # on cases this small, scikit-learn's threads only wait
+        for task in master.tasks:
+            if isinstance(task, Written):
+                continue
+            with master.blaming(task):
+                if question := order_question(master, task):
+                    if task.name not in predating:
+                        raise question
+                    notes.append(f"{master.at(question.line)} {question} It is built as before.")
+                record = visible[task.name] = visible_record(task)
+                hidden[task.name] = hidden_record(task, record, f"{secret}/{path.stem}")
     tasks = [described(master, task) for task in master.tasks]
     layout = source_notebook(master, tasks, hidden)
     release = _release(master, visible, student_notebook(layout), secret)
-    return BuiltLab(master, tasks, visible, hidden, layout, release)
+    return BuiltLab(master, tasks, visible, hidden, layout, release, notes)
 
 
 def _release(
@@ -105,9 +116,15 @@ def described(master: Master, declared: Declared) -> Task:
     task = Task(name, declared.title, master.labels[name], master.statements[name].source, {})
     if isinstance(declared, Written):
         task.points = {name: declared.points}
-        task.rubric, task.model_answer = list(declared.rubric), declared.model_answer
+        task.rubric, task.model_answer = list(declared.rubric), model_answer(master, declared)
     else:
         task.points = dict(zip((visible_id(name), hidden_id(name)), declared.points, strict=True))
+    if isinstance(declared, Variable):
+        data = " and ".join(f"`{each}`" for each in declared.given)
+        task.statement += (
+            f"\n\n*Work out `{name}` from {data}, in as many cells as you like. Grading runs your "
+            "code again on other data, so do not type in a result or load the data again.*"
+        )
     for part in declared.parts if isinstance(declared, Quiz) else []:
         task.parts[part.key] = {"question": part.question, "options": part.options}
         task.statement += f"\n\n**`{part.key}`.** {part.question}"
@@ -116,16 +133,6 @@ def described(master: Master, declared: Declared) -> Task:
         if options := [f'- `"{key}"` {option}' for key, option in part.options.items()]:
             task.statement += "\n\n" + "\n".join(options)
     return task
-
-
-def _check_points(task: Declared) -> None:
-    points = [worth for worth, _ in task.rubric] if isinstance(task, Written) else task.points
-    if not isinstance(task, Written) and not (
-        isinstance(points, tuple | list) and len(points) == 2
-    ):
-        raise Refusal(f"{task.name}: give points for the visible and hidden cases, as in (1, 2).")
-    if not all(isinstance(worth, int | float) and 0 <= worth < float("inf") for worth in points):
-        raise Refusal(f"{task.name}: points must be numbers, 0 or more.")
 
 
 def write_worked(course: Path, labs: list[str], out: Path) -> list[Path]:
@@ -139,7 +146,9 @@ def write_worked(course: Path, labs: list[str], out: Path) -> list[Path]:
         raise Refusal(f"{out} holds labs for students. Name another folder with --out.")
     written = []
     for path in masters:
-        lab = build_lab(path, secret="")
+        lab = build_lab(
+            path, "", [] if shipped else Course.open(course).predating.get(path.stem, [])
+        )
         notebook = worked_notebook(lab.source)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             write_whole(lab.files(Path(scratch), notebook))

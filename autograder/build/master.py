@@ -3,26 +3,36 @@
 import io
 import linecache
 import re
-import traceback
 import warnings
 from collections import Counter
-from contextlib import chdir, redirect_stdout
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, chdir, contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
 from autograder import authoring
-from autograder.authoring import Declared, Exercise, Written
+from autograder.authoring import Computed, Declared, MarkedCode, Variable, Written
+from autograder.build.faults import Fault, explain, line_of
+from autograder.build.variables import prepare
 from autograder.course import choose
-from autograder.names import names_in
+from labkit.checking.names import names_in
 from labkit.commandline import Refusal
+from labkit.paths import files_in
 
 SHIPPED = Path(__file__).parent.parent / "labs"
+BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
+_DECLARES = re.compile(
+    r"(?m)^(\w+ *= *)?(Exercise|Variable|Quiz|Written|MarkedCode)\((?=[^)]*\btitle=)"
+    r"|^@\w+\.(mistake\(|hidden$|also_correct$)"
+)
+_FILE_READ = re.compile(
+    r"""(?m)^[^#\n]*\b(?:read_[a-z]+|loadtxt|genfromtxt)\(r?["']([^"'\n]+)["'][,)]"""
+)
 _MARKERS = re.compile(r"(?im)^\s*#+\s*(begin|end)\W*solution.*$")
 
 
-@dataclass
+@dataclass(eq=False)
 class Cell:
     kind: str  # "prose", "given", "answer" (it holds a solution) or "spec" (instructors only)
     source: str
@@ -30,13 +40,18 @@ class Cell:
     tags: list[str]
     tasks: list[Declared] = field(default_factory=list)  # declared here
     uses_answer: bool = False
-    binds: set[str] = field(default_factory=set)
+
+    @property
+    def binds(self) -> set[str]:
+        """The names that it sets in a student's notebook."""
+        return names_in(self.source).binds if self.kind in ("given", "answer") else set()
 
 
 @dataclass
 class Master:
     path: Path
     cells: list[Cell]
+    solutions: dict[str, Cell] = field(default_factory=dict)  # by the task's name
 
     @property
     def name(self) -> str:
@@ -70,7 +85,10 @@ class Master:
             prose = cell if cell.kind == "prose" else prose
             for task in cell.tasks:
                 if prose is None:
-                    raise self.refuse(cell, f"{task.name} needs a markdown cell that states it.")
+                    raise self.refuse(
+                        cell,
+                        f"{task.name} needs a markdown cell of its own above it, which states it.",
+                    )
                 found[task.name], prose = prose, None
         return found
 
@@ -79,8 +97,32 @@ class Master:
         """Files in this folder, if it exists, are handed out beside the notebook."""
         return self.path.with_suffix("")
 
+    def in_its_folder(self) -> AbstractContextManager[Any]:
+        return chdir(self.folder if self.folder.is_dir() else Path())
+
+    def at(self, line: int) -> str:
+        return f"{self.path.name}, line {line}:"
+
     def refuse(self, cell: Cell, why: str) -> Refusal:
-        return Refusal(f"{self.path.name}, line {cell.line}: {why}")
+        return Refusal(f"{self.at(cell.line)} {why}")
+
+    @contextmanager
+    def blaming(self, task: Declared) -> Iterator[None]:
+        """Whatever goes wrong within is refused, at the nearest line that is known."""
+        cell = next(cell for cell in self.cells if any(task is each for each in cell.tasks))
+        declaration = _DECLARES.search(cell.source)
+        line = cell.line + cell.source.count("\n", 0, declaration.start() if declaration else 0)
+        try:
+            with self.in_its_folder():
+                yield
+        except Fault as fault:
+            cause = fault.__cause__
+            where = self.at((cause and line_of(cause, self.path)) or fault.line or line)
+            more = f" {explain(cause, self.folder)}" if cause else ""
+            raise Refusal(f"{where} {fault}{more}") from fault
+        except (Exception, SystemExit) as error:
+            where = self.at(line_of(error, self.path) or line)
+            raise Refusal(f"{where} {task.name}: {explain(error, self.folder)}") from error
 
 
 def masters_in(folder: Path, chosen: list[str] | None = None) -> list[Path]:
@@ -94,7 +136,8 @@ def read_master(path: Path) -> Master:
 
     if not re.fullmatch(r"[A-Za-z][\w-]*", path.stem):
         raise Refusal(f"{path.name}: name a master with letters, digits, - and _ only.")
-    master = Master(path.resolve(), _cells(path))
+    master = Master(path.resolve(), [])
+    _read_cells(master)
     student: dict[str, Any] = {"__name__": "__main__", "display": print}
     instructor: dict[str, Any] = dict(student)
     plt.switch_backend("agg")
@@ -102,111 +145,188 @@ def read_master(path: Path) -> Master:
         if cell.kind == "prose":
             continue
         before = dict(student)
-        with chdir(master.folder if master.folder.is_dir() else Path()):
+        with master.in_its_folder():
             _run(master, cell, instructor if cell.kind == "spec" else student)
         instructor.update((k, v) for k, v in student.items() if before.get(k) is not v)
         plt.close("all")
+        for task in cell.tasks:
+            _pair(master, cell, task, student)
     _check_independence(master)
-    _check_names(master)
+    _check_whole(master)
+    for task in master.tasks:
+        statement = master.statements[task.name].source
+        if isinstance(task, Computed):
+            task.statement = statement
     return master
 
 
-def _cells(path: Path) -> list[Cell]:
+def _read_cells(master: Master) -> None:
     import jupytext
 
+    content = master.path.read_bytes()
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise Refusal(f"{path.name} is not UTF-8 text. Save it with that encoding.") from None
-    cells, position = [], 0
-    for cell in jupytext.reads(text, "py:percent").cells:
-        if not cell.source.strip():
-            continue
-        position = max(position, text.find(cell.source.strip().splitlines()[0], position))
+        text = master.path.read_text(encoding="utf-8-sig")
+        cells = jupytext.reads(text, "py:percent").cells
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        why = "this is not UTF-8 text. Save the file with that encoding."
+        raise Refusal(f"{master.at(line)} {why}") from None
+    except Exception as error:  # whatever jupytext, YAML or nbformat make of a faulty heading
+        raise _bad_heading(master, text, error) from error
+    lines, line = text.split("\n"), 0
+    for cell in (cell for cell in cells if cell.source.strip()):
+        source = cell.source.strip("\n")
+        first = source.strip().partition("\n")[0].strip()
+        line = next((n for n in range(line, len(lines)) if first in lines[n]), line)
         tags = cell.metadata.get("tags", [])
         if cell.cell_type != "code":
             kind = "prose"
         elif "spec" in tags:
             kind = "spec"
         else:
-            kind = "answer" if _MARKERS.search(cell.source) else "given"
-        cells.append(Cell(kind, cell.source.strip("\n"), text.count("\n", 0, position) + 1, tags))
-    return cells
+            kind = "answer" if _MARKERS.search(source) else "given"
+        master.cells.append(Cell(kind, source, line + 1, tags))
+        line += source.strip().count("\n") + 1
+        if kind == "prose" and (_MARKERS.search(source) or _DECLARES.search(source)):
+            raise master.refuse(
+                master.cells[-1],
+                "this markdown cell runs on into a solution or a declaration, which students would "
+                'see. End its text with """, and begin the code with a line # %%.',
+            )
 
 
-def _compile(master: Master, cell: Cell) -> CodeType:
-    """Compile with the lines numbered as in the file."""
-    return compile("\n" * (cell.line - 1) + cell.source, str(master.path), "exec")
+def _bad_heading(master: Master, text: str, error: Exception) -> Refusal:
+    import jupytext
+
+    line = 1
+    for number, heading in enumerate(text.split("\n"), 1):
+        try:
+            jupytext.reads(f"{heading}\npass" if heading.startswith("# %%") else "", "py:percent")
+        except Exception:
+            line = number
+            break
+    return Refusal(
+        f"{master.at(line)} this heading cannot be read ({str(error).partition(chr(10))[0]}). "
+        'Begin each cell with # %%, # %% [markdown] or # %% tags=["spec"].'
+    )
 
 
 def _run(master: Master, cell: Cell, namespace: dict[str, Any]) -> None:
     linecache.checkcache(str(master.path))
     authoring.declared.clear()
+    is_private = re.search(r"(?m)^(from|import) autograder\b|\bautograder\.", cell.source)
+    if cell.kind != "spec" and (is_private or _DECLARES.search(cell.source)):
+        raise master.refuse(cell, 'students would see this cell. Begin it: # %% tags=["spec"]')
+    marks = [match[0].strip() for match in _MARKERS.finditer(cell.source)]
+    if cell.kind == "answer" and marks != [BEGIN, END] * (len(marks) // 2):
+        raise master.refuse(cell, f"wrap each solution in the two lines {BEGIN} and {END}.")
     try:
         with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
-            exec(_compile(master, cell), namespace)
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(master.path)]
-        where = f"{master.path.name}, line {lines[-1] if lines else cell.line}"
-        raise Refusal(f"{where}: {type(error).__name__}: {error}") from error
-    if cell.kind != "spec" and (authoring.declared or re.search(r"\bautograder\.", cell.source)):
+            # The lines are numbered as in the file.
+            exec(compile("\n" * (cell.line - 1) + cell.source, master.path, "exec"), namespace)
+    except (Exception, SystemExit) as error:
+        where = master.at(line_of(error, master.path) or cell.line)
+        raise Refusal(f"{where} {explain(error, master.folder)}") from error
+    if cell.kind != "spec" and authoring.declared:
         raise master.refuse(cell, 'students would see this cell. Begin it: # %% tags=["spec"]')
     for task in authoring.declared:
         if not any(task is known for known in master.tasks):
             cell.tasks.append(task)
 
 
+def _pair(master: Master, cell: Cell, task: Declared, student: dict[str, Any]) -> None:
+    """Give a task the solution that stands above it."""
+    if not (task.name.isidentifier() and task.name.isascii()):
+        raise master.refuse(cell, f"{task.name!r} must be a Python name, such as mean_rides.")
+    if [other.name for other in master.tasks].count(task.name) > 1:
+        raise master.refuse(cell, f"two tasks are called {task.name!r}. Rename one.")
+    if not isinstance(task, Computed | MarkedCode):
+        return
+    above = master.cells[: master.cells.index(cell)]
+    solution = next((each for each in reversed(above) if each.kind == "answer"), None)
+    is_taken = solution in master.solutions.values()
+    if not solution or is_taken or (isinstance(task, Computed) and task.name not in solution.binds):
+        raise master.refuse(
+            cell,
+            f"`{task.name}` must be defined just above, in a cell of its own, with its solution "
+            f"between {BEGIN} and {END}.",
+        )
+    master.solutions[task.name] = solution
+    if isinstance(task, Variable):
+        given = [
+            each.source for each in above if each.kind == "given" and "figure" not in each.tags
+        ]
+        with master.blaming(task):
+            prepare(task, given, solution.source, student)
+
+
 def _check_independence(master: Master) -> None:
     """Find the cells that use an answer, and refuse a solution that would fail with another."""
     from_answers: set[str] = set()
     from_figures: set[str] = set()
+    withheld: set[str] = set()  # set only by a solution, so a student may have no such name
     for cell in master.cells:
         if cell.kind not in ("given", "answer"):
             continue
         names = names_in(cell.source)
-        cell.binds, reads, imported = names.binds, names.reads, names.imports
-        borrowed = sorted((reads - cell.binds) & from_answers)
+        reads, imported = names.reads - cell.binds, names.imports
+        borrowed = sorted(reads & from_answers)
         cell.uses_answer = bool(borrowed)
         if borrowed and (cell.kind == "answer" or "figure" in cell.tags):
             raise master.refuse(
-                cell, f"this cell uses `{borrowed[0]}`, so one wrong answer would spoil it too."
+                cell,
+                f"this cell uses `{borrowed[0]}`, so one wrong answer would spoil it too. Work out "
+                "what it needs from the lab's own data.",
             )
-        if drawn := sorted((reads - cell.binds) & from_figures):
-            raise master.refuse(cell, f"`{drawn[0]}` comes from a figure cell, which only draws.")
+        if drawn := sorted(reads & from_figures):
+            raise master.refuse(
+                cell, f"`{drawn[0]}` comes from a figure cell. Set it in a cell without that tag."
+            )
+        if lacking := sorted(reads & withheld):
+            raise master.refuse(
+                cell, f"`{lacking[0]}` is set only inside a solution. Set it in a cell of its own."
+            )
         from_answers -= cell.binds
         from_figures -= cell.binds
+        withheld -= cell.binds
         if cell.kind == "answer" or cell.uses_answer:
             from_answers |= cell.binds - imported
         elif "figure" in cell.tags:
             from_figures |= cell.binds - imported
+        if cell in master.solutions.values() and not names.functions & master.solutions.keys():
+            earlier = master.cells[: master.cells.index(cell)]
+            known = set(master.solutions).union(*(c.binds for c in earlier if c.kind == "given"))
+            shown = names_in(re.sub(f"(?s){BEGIN}.*?{END}", "pass", cell.source))
+            withheld |= cell.binds - shown.binds - known
 
 
-def _check_names(master: Master) -> None:
-    """Each solution belongs to one exercise, is properly marked, and has a name of its own."""
-    seen: set[str] = set()
-    unclaimed: Cell | None = None
+def will_fail_elsewhere(master: Master) -> Iterator[tuple[int, str]]:
+    """What builds on this machine and would fail for students: each line, and what to do."""
+    has_labkit = False
     for cell in master.cells:
-        if cell.kind == "answer":
-            marks = [match[0].strip() for match in _MARKERS.finditer(cell.source)]
-            if marks != ["### BEGIN SOLUTION", "### END SOLUTION"] * (len(marks) // 2):
-                raise master.refuse(cell, "wrap each solution in ### BEGIN SOLUTION and its END.")
-            if unclaimed:
-                break
-            unclaimed = cell
-        for task in cell.tasks:
-            if task.name in seen or not (task.name.isidentifier() and task.name.isascii()):
-                raise master.refuse(cell, f"{task.name!r} must be a Python name, used once.")
-            seen.add(task.name)
-            if isinstance(task, Exercise):
-                if unclaimed is None or task.name not in unclaimed.binds:
-                    raise master.refuse(
-                        cell,
-                        f"`{task.name}` must be defined just above, with its body between "
-                        "### BEGIN SOLUTION and ### END SOLUTION.",
-                    )
-                unclaimed = None
-    if unclaimed:
-        raise master.refuse(unclaimed, "no Exercise is declared for this solution.")
-    if not seen:
-        raise Refusal(f"{master.path.name} declares no Exercise, Quiz or Written question.")
+        has_labkit |= "labkit" in cell.binds
+        if not has_labkit and any(not isinstance(task, Written) for task in cell.tasks):
+            yield cell.line, "checks need labkit. Add `import labkit` to the first code cell."
+            has_labkit = True
+        for found in _FILE_READ.finditer(cell.source if cell.kind in ("given", "answer") else ""):
+            if found[1].removeprefix("./") not in files_in(master.folder):
+                yield (
+                    cell.line + cell.source.count("\n", 0, found.start()),
+                    f"students and the grader will not have {found[1]}. Put the file in "
+                    f"{master.folder.parent.name}/{master.name}/, and read it by its name alone.",
+                )
+
+
+def _check_whole(master: Master) -> None:
+    for cell in master.cells:
+        if cell.kind == "answer" and cell not in master.solutions.values():
+            raise master.refuse(
+                cell,
+                "no task is declared for this solution. Put a spec cell below it, with an "
+                "Exercise, a Variable or MarkedCode.",
+            )
+    if not master.tasks:
+        raise Refusal(
+            f"{master.at(1)} no task is declared. Begin each cell with a line # %%, and declare "
+            'a task in one that begins # %% tags=["spec"].'
+        )

@@ -14,10 +14,11 @@ from nbgrader.preprocessors import (
     LockCells,
 )
 
-from autograder.authoring import Declared, Exercise, Quiz, Written
+from autograder.authoring import Computed, Declared, Exercise, MarkedCode, Quiz, Variable, Written
 from autograder.build.master import Cell, Master
 from autograder.lab import Task, content_id, hidden_id, statement_id, visible_id
 from labkit.checking.calling import UNANSWERED
+from labkit.checking.names import names_in
 from labkit.checking.records import KEEP_GOING, Record, pack
 from labkit.checking.release import CHECKS_CELL, Release
 
@@ -34,13 +35,21 @@ def source_notebook(master: Master, tasks: list[Task], hidden: dict[str, Record]
         elif cell.kind != "spec":
             cells.append(_plain_cell(cell))
         for task in cell.tasks:
-            if isinstance(task, Exercise):
-                solved = [item for item in cells if "nbgrader" in item.metadata][-1]
-                solved.id = solved.metadata.nbgrader.grade_id = task.name
-            cells += _task_cells(task, master.name, hidden)
+            if isinstance(task, Computed | MarkedCode):
+                _claim([item for item in cells if "nbgrader" in item.metadata][-1], task)
+            if not isinstance(task, MarkedCode):
+                cells += _task_cells(task, master.name, hidden)
     _separate_equal_ids(cells)
     metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
     return v4.new_notebook(cells=cells, metadata=metadata | {"labkit": {"lab": master.name}})
+
+
+def _claim(solved: NotebookNode, task: Exercise | Variable | MarkedCode) -> None:
+    """Make the cell that holds a solution the task's own."""
+    points = task.points if isinstance(task, MarkedCode) else None
+    solved.id, solved.metadata = task.name, _nbgrader(task.name, solution=True, points=points)
+    if not isinstance(task, Exercise):  # the lines around the blank may need it filled in
+        solved.metadata.tags = ["variable" if isinstance(task, Variable) else "marked", KEEP_GOING]
 
 
 def with_checks(source: NotebookNode, release: Release) -> NotebookNode:
@@ -142,12 +151,21 @@ def _quiz_source(quiz: Quiz) -> str:
 
 
 class ClearAnswers(ClearSolutions):
-    """nbgrader's `ClearSolutions`, except that a quiz keeps only its dictionary to fill in."""
+    """nbgrader's `ClearSolutions`, except that only a function's blank raises an error.
+
+    A quiz keeps its dictionary to fill in, and a variable is set to `...`.
+    """
 
     def preprocess_cell(self, cell: NotebookNode, resources: Any, cell_index: int) -> Any:
         cell, resources = super().preprocess_cell(cell, resources, cell_index)
-        if "quiz" in cell.metadata.get("tags", []):
+        tags = cell.metadata.get("tags", [])
+        if "quiz" in tags:
             cell.source = cell.source.removesuffix(self.code_stub["python"]).rstrip()
+        elif "variable" in tags or "marked" in tags:
+            name = cell.metadata.nbgrader.grade_id
+            *before, last = re.split(r"(?m)\nraise NotImplementedError\(\)$", cell.source)
+            is_unset = "variable" in tags and name not in names_in(cell.source).binds
+            cell.source = "".join([*before, f"\n{name} = ..." if is_unset else "", last])
         return cell, resources
 
 
@@ -180,3 +198,11 @@ def worked_notebook(source: NotebookNode) -> NotebookNode:
 
 def without_markers(solution: str) -> str:
     return re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION *\n?", "", solution).rstrip()
+
+
+def model_answer(master: Master, task: Written) -> str:
+    """What a marker is shown, in Markdown."""
+    if not isinstance(task, MarkedCode):
+        return task.model_answer
+    code = without_markers(master.solutions[task.name].source)
+    return f"{task.model_answer}\n\n```python\n{code}\n```"

@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode, v4
 
-from autograder.authoring import Exercise, Written
+from autograder.authoring import Written
 from autograder.build.lab import described
 from autograder.build.master import SHIPPED, Master, masters_in, read_master
 from autograder.build.notebooks import source_notebook, student_notebook
@@ -96,7 +96,6 @@ def build_practice(path: Path) -> Practice:
     for task in master.tasks:
         if isinstance(task, Written):
             raise Refusal(f"{path.name}: nobody marks a chapter, so {task.name} cannot be Written.")
-        if isinstance(task, Exercise):
-            task.statement = master.statements[task.name].source
-        visible[task.name] = visible_record(task)
+        with master.blaming(task):
+            visible[task.name] = visible_record(task)
     return Practice(master, [described(master, task) for task in master.tasks], visible)

@@ -10,7 +10,7 @@ from typing import Any
 
 from autograder.authoring import Declared, Quiz, Written
 from autograder.build.master import SHIPPED, Master
-from autograder.build.notebooks import points_text, quiz_text, without_markers
+from autograder.build.notebooks import model_answer, points_text, quiz_text, without_markers
 from autograder.build.recording import hidden_record, visible_record
 from labkit.checking.finding import solutions_name
 from labkit.staging import write_whole
@@ -38,14 +38,13 @@ def _answer(task: Declared, master: Master) -> Iterator[str]:
     if isinstance(task, Written):
         yield "Mark your own answer by this rubric:"
         yield "\n".join(f"- {points_text(points)}: {text}" for points, text in task.rubric)
-        yield f"**A model answer.** {task.model_answer}"
+        yield f"**A model answer.** {model_answer(master, task)}"
     elif isinstance(task, Quiz):
         yield _code(quiz_text(task.name, {part.key: part.right for part in task.parts}))
         chosen = [f"- `{p.key}`: {p.options[p.right]}" for p in task.parts if p.options]
         yield from filter(None, ["\n".join(chosen)])
     else:
-        answers = [cell for cell in master.cells if cell.kind == "answer"]
-        yield _code(without_markers(next(c.source for c in answers if task.name in c.binds)))
+        yield _code(without_markers(master.solutions[task.name].source))
 
 
 def _code(source: str) -> str:

@@ -58,6 +58,8 @@ def build(
     for lab in built:
         mistakes = sum(len(record.explanations) for record in lab.visible.values())
         print(f"Built {lab.master.name}: {len(lab.visible)} exercises, {mistakes} known mistakes.")
+        for note in lab.notes:
+            print(f"  Note: {note}")
 
 
 def update(

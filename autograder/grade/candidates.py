@@ -14,9 +14,9 @@ from autograder.intake.reading import Copy
 from autograder.intake.rebuilding import Trial, rebuild
 from autograder.intake.written import attachments_of
 from autograder.lab import ANSWER, TEST, Lab, hidden_id, visible_id
-from autograder.names import Statement
 from autograder.sandbox.steps import Code, Run, Step, Test
 from labkit.checking.judge import PASSED, Verdict
+from labkit.checking.names import Statement
 
 
 class Candidate:
@@ -124,7 +124,8 @@ class Candidate:
         if reply.get("error") in ("SystemExit", "EOFError"):
             self.incidents.append(f"{self._call(part)} calls exit() or input(), which fail here.")
         drew = any("image/png" in output.get("data", {}) for output in outputs)
-        if (why or reply.get("error")) and not drew:
+        is_marked = any(part in answer.cells for answer in self.rebuilt.written.values())
+        if (why or reply.get("error") or is_marked) and not drew:
             outputs += autograded.saved_outputs(part.saved_pictures)
         return outputs
 
@@ -159,9 +160,12 @@ class Candidate:
 
     def digests(self) -> dict[str, str]:
         """By task, a digest of all that a person's mark for it may rest on."""
-        texts = {name: answer.content for name, answer in self.rebuilt.written.items()}
         given = {
             each.text for slot in self.lab.slots if slot.is_code for each in slot.names.statements
+        }
+        texts = {
+            name: answer.content + sorted({each.text for each in answer.rests_on} - given)
+            for name, answer in self.rebuilt.written.items()
         }
         modules = {name: data for name, data in self.beside.items() if name.endswith(".py")}
         for name, source in self.rebuilt.code.items():
@@ -228,6 +232,6 @@ def _compare_written(best: Candidate, other: Candidate) -> None:
         texts = [f"*In {other.file_name}:*", theirs.part.source, *code]
         ours.part.source = "\n\n".join(texts if ours.blank else [ours.part.source, *texts])
         ours.part.attachments = attachments_of([theirs.part, ours.part])
-        ours.blank = False
+        ours.blank, ours.part.shown = False, True
         label = best.lab.label(name)
         best.held[name] = f"{label} has another answer in {other.file_name}. Mark the better one."

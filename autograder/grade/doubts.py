@@ -16,12 +16,15 @@ from autograder import inert
 from autograder.course import Files
 from autograder.intake.matching import Part
 from autograder.intake.rebuilding import MOST_TRIALS, Rebuilt, Trial
-from autograder.names import Names, Origins, names_in
 from autograder.sandbox.steps import Code, Run, Step
 from labkit.checking.judge import NOT_ATTEMPTED, PASSED, Verdict
+from labkit.checking.names import Names, Origins, names_in
+from labkit.checking.recipes import COURSE_PACKAGES, OTHER_SOURCE, UNREPEATABLE
 
-# Every student has these, so a failure to import from one is a slip.
-_COURSE_PACKAGES = {"labkit", "matplotlib", "numpy", "pandas", "scipy", "seaborn", "sklearn"}
+_NOT_TRIED = {
+    OTHER_SOURCE: "its code loads data by itself, so it could not be tried on other data.",
+    UNREPEATABLE: "its code gives another value when run again, so other data cannot test it.",
+}
 _OTHER_MACHINE = {"EOFError", "UsageError", "URLError", "gaierror", "CalledProcessError"}
 _DEFINES_ANYTHING = re.compile(r"import \*|run_line_magic\('run'|\bexec\(")
 _OUT_OF_TIME = "it ran for more than"
@@ -78,6 +81,9 @@ class Doubts:
         outcomes = _outcomes(self.run.replies.get(self.steps[test], {}))
         if exercise in self.expected and any(_is_absent(exercise, each) for each in outcomes):
             return "it is defined in code that did not run here."
+        flaw = str(outcomes[0].get("flaw")) if outcomes else ""
+        if flaw in _NOT_TRIED and not verdicts[trial.visible].mistakes:
+            return _NOT_TRIED[flaw]
         errors = [
             (str(each.get("line")), str(each["error"]), str(each.get("message")))
             for each in outcomes
@@ -132,7 +138,7 @@ class Doubts:
 
     def _not_run(self, exercise: str) -> str:
         """Where else there is a definition of the exercise: in text, or in a script."""
-        definition = re.compile(rf"(?m)^\s*(def {exercise}\(|{exercise} = \{{)")
+        definition = re.compile(rf"(?m)^\s*(def {exercise}\(|{exercise} *=(?!=| *\.\.\.))")
         for part in self.rebuilt.parts:
             if not (part.is_code or part.is_unchanged) and definition.search(part.source):
                 return "a text cell"
@@ -155,10 +161,10 @@ def _is_absent(exercise: str, outcome: dict[str, Any]) -> bool:
 
 def _is_foreign(code: str, error: str, message: str) -> bool:
     """Whether an error comes from the machine: its packages, files, network or keyboard."""
-    if error == "ModuleNotFoundError":
-        return not any(f"'{package}." in message for package in _COURSE_PACKAGES)
+    if error == "ModuleNotFoundError":  # every student has the course's packages
+        return not any(f"'{package}." in message for package in COURSE_PACKAGES)
     if error == "ImportError":
-        return not any(f"from '{package}" in message for package in _COURSE_PACKAGES)
+        return not any(f"from '{package}" in message for package in COURSE_PACKAGES)
     kind = getattr(builtins, error, None)
     if error in _OTHER_MACHINE or (isinstance(kind, type) and issubclass(kind, OSError)):
         return True

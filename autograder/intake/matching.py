@@ -9,7 +9,7 @@ from typing import Any
 
 from autograder.intake.reading import SentCell
 from autograder.lab import ANSWER, GIVEN, PROSE, TEST, WRITTEN, Lab, Slot, content_id, visible_id
-from autograder.names import Names, continues, names_in, pieces
+from labkit.checking.names import Names, continues, names_in, pieces
 
 _HIDDEN_TESTS = re.compile(
     r"(?m)^(?:### (?:BEGIN|END) HIDDEN TESTS|# Hidden cases \(.*graded\.|check_hidden\(.*"
@@ -68,7 +68,10 @@ class Matcher:
 
     def parts(self) -> Iterator[Part]:
         for cell in self.cells:
-            if slot := self._claims(cell, WRITTEN):
+            slot = self._claims(cell, WRITTEN)
+            if slot and slot.is_code:
+                yield from self._marked_code(slot, cell)
+            elif slot:
                 source = f"```\n{cell.source}\n```" if cell.is_code else cell.source
                 yield Part(False, source, slot, cell.attachments, by_id=True)
                 if cell.is_code:  # shown a second time only for what it prints or draws
@@ -78,6 +81,14 @@ class Matcher:
                 yield from self._code(cell)
             else:
                 yield from self._prose(cell)
+
+    def _marked_code(self, slot: Slot, cell: SentCell) -> Iterator[Part]:
+        """The cell for a plot or the like. It is code, unless it has been made into prose."""
+        if cell.is_code or (names_in(cell.source).reads and "(" in cell.source):
+            yield Part(True, cell.source, slot, by_id=True, saved_pictures=cell.saved_pictures)
+        else:
+            yield Part.restored(slot)
+            yield from _own_prose(cell.source.replace(slot.source, "").split("\n"), cell)
 
     def _claims(self, cell: SentCell, role: str) -> Slot | None:
         slots = [self.lab.by_id[name] for name in cell.ids if name in self.lab.by_id]

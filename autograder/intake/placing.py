@@ -4,7 +4,7 @@ import builtins
 
 from autograder.intake.matching import Part, defines
 from autograder.lab import TEST, Slot
-from autograder.names import Origins
+from labkit.checking.names import Origins
 
 
 def place_test(answer: Slot, parts: list[Part]) -> tuple[int, Part | None]:
@@ -36,6 +36,8 @@ def other_places(answer: Slot, parts: list[Part], first: int, most: int) -> list
     version, holder, places = frozenset[str](), None, []
     for position, part in enumerate(parts):
         changed = origins.read(part.names) & needed
+        if answer.name not in answer.names.functions:  # a value is not moved by what comes later
+            changed &= {answer.name}
         if changed:
             needed, statements = origins.needs(answer.name)
             version = frozenset(statement.text for statement in statements)

@@ -11,7 +11,7 @@ from autograder.course import Files
 from autograder.intake.downloads import TIMESTAMP
 from autograder.intake.files import MB, NOTEBOOK_BYTES, Unreadable, is_archive, unpacked
 from autograder.lab import Lab
-from autograder.names import names_in
+from labkit.checking.names import names_in
 from labkit.checking.release import named_releases, without_checks
 
 MOST_CELLS = 2000

@@ -13,7 +13,7 @@ from autograder.intake.placing import other_places, place_test
 from autograder.intake.reading import MOST_CELLS, SentNotebook
 from autograder.intake.written import WrittenAnswer, gather
 from autograder.lab import ANSWER, GIVEN, PROSE, TEST, WRITTEN, Lab, Slot, hidden_id, visible_id
-from autograder.names import Origins, Statement
+from labkit.checking.names import Origins, Statement
 
 MOST_TRIALS = 4  # for one exercise, besides the one at its check
 _CHECKED = re.compile(r"""\bcheck\(\s*["'][\w-]+["'],\s*["'](\w+)""")
@@ -73,7 +73,7 @@ def rebuild(sent: SentNotebook, lab: Lab, others: Files) -> Rebuilt:
     _drop_stubs(parts)
     trials, untried = _place_tests(parts, lab, repairs)
     _spare_figures(parts)
-    _trace(parts, trials)
+    _trace(parts, trials, written)
     return Rebuilt(parts, trials, untried, written, repairs, _saved_passes(sent, lab))
 
 
@@ -131,9 +131,11 @@ def _restore(parts: list[Part], lab: Lab, written: dict[str, WrittenAnswer]) -> 
                 parts.insert(position, Part(True, slot.source, slot, shown=slot not in present))
                 position, lost = position + 1, lost + (slot not in present)
         elif slot not in present and (slot.role == WRITTEN or (slot.role == PROSE and slot.name)):
-            found = written[slot.name].part if slot.role == WRITTEN else Part.restored(slot)
-            parts.insert(position, found)
-            position += 1
+            found = [Part.restored(slot)] if slot.is_code or slot.role == PROSE else []
+            if slot.role == WRITTEN and written[slot.name].part not in parts:
+                found.append(written[slot.name].part)
+            parts[position:position] = found
+            position += len(found)
         position += bool(mark)
     return [f"The lab's own code was run for {lost} missing or changed cell(s)."] if lost else []
 
@@ -155,14 +157,18 @@ def _place_tests(
     """Swap the student's test cells for the lab's, and leave each exercise one answer cell."""
     answers = [lab.by_id[name] for name in lab.exercises]
     places = {slot: place_test(slot, parts) for slot in answers}
-    holders = {holder: slot for slot, (_, holder) in reversed(places.items()) if holder}
+    holders = {
+        holder: slot
+        for slot, (_, holder) in reversed(places.items())
+        if holder and holder.role != WRITTEN
+    }
     tested = {part.slot.name for part in parts if part.slot and part.role == TEST}
     moved = [slot.name for slot, (place, _) in places.items() if parts[place].role != TEST]
     if moved := [name for name in moved if name in tested]:
         repairs.append(f"Tests were moved below the code that they need: {_labels(moved, lab)}.")
     trials, untried, added = dict[str, list[Trial]](), set[str](), dict[int, list[Part]]()
     for slot, (first, holder) in places.items():
-        if holder is None or holders[holder] is not slot:
+        if holder is None or holders.get(holder) is not slot:
             added.setdefault(first, []).append(_stand_in(slot, found=holder is not None))
         others = other_places(slot, parts, first, MOST_TRIALS + 1)
         if len(others) > MOST_TRIALS:
@@ -185,11 +191,16 @@ def _place_tests(
     return trials, untried
 
 
-def _trace(parts: list[Part], trials: dict[str, list[Trial]]) -> None:
-    """Note in each trial what its answer rests on."""
+def _trace(
+    parts: list[Part], trials: dict[str, list[Trial]], written: dict[str, WrittenAnswer]
+) -> None:
+    """Note in each trial what its answer rests on, and likewise for code that a person marks."""
+    by_cell = {cell: answer for answer in written.values() for cell in answer.cells}
     by_test = {trial.visible: (name, trial) for name in trials for trial in trials[name]}
     origins = Origins()
     for part in parts:
+        for name in part.names.reads if part in by_cell else ():
+            by_cell[part].rests_on |= origins.needs(name)[1]
         origins.read(part.names)
         if part in by_test:
             name, trial = by_test[part]

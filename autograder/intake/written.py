@@ -17,7 +17,8 @@ from autograder.course import Files
 from autograder.intake.downloads import TIMESTAMP
 from autograder.intake.files import MB
 from autograder.intake.matching import Part
-from autograder.lab import TEST, WRITTEN, Lab, Slot
+from autograder.lab import ANSWER, TEST, WRITTEN, Lab, Slot
+from labkit.checking.names import Statement
 
 PICTURE_BYTES = 50 * MB  # of the pictures in one notebook's text, in base64
 
@@ -46,11 +47,13 @@ _LINK = re.compile(
 
 @dataclass
 class WrittenAnswer:
-    part: Part
+    part: Part  # its text; if the question asks for code, only what the grader adds
     blank: bool  # for certain
     note: str = ""
     doubt: str = ""  # why a person must look, although its cell is blank
     code: list[str] = field(default_factory=list)  # the student's cells below it, such as a plot
+    cells: list[Part] = field(default_factory=list)  # if the question asks for code: the answer
+    rests_on: set[Statement] = field(default_factory=set)  # what those need of other cells
 
     @property
     def content(self) -> list[str]:
@@ -68,14 +71,19 @@ def gather(parts: list[Part], lab: Lab, others: Files) -> dict[str, WrittenAnswe
     search, answers = _Search(parts, lab, found), {}
     for slot, near in found.items():
         label = lab.label(slot.name)
-        answers[slot.name] = answer = _join(slot, near, label)
-        answer.code = [part.source for part in search.code_below(slot)]
+        if slot.is_code:
+            answer = _in_code(slot, near)
+        else:
+            answer = _join(slot, near, label)
+            answer.code = [part.source for part in search.code_below(slot)]
+        answers[slot.name] = answer
         if answer.blank:
             _look_around(answer, label, search.candidates(slot), files, has_cell=bool(near))
     for slot, near in found.items():
         if near:
-            parts.insert(parts.index(near[0]), answers[slot.name].part)
-    taken = {part for near in found.values() for part in near}
+            place = parts.index(near[-1]) + 1 if slot.is_code else parts.index(near[0])
+            parts.insert(place, answers[slot.name].part)
+    taken = {part for slot, near in found.items() for part in near if not slot.is_code}
     parts[:] = [part for part in parts if part not in taken]
     return answers
 
@@ -85,12 +93,16 @@ def _concerns(part: Part, question: Slot) -> bool:
 
 
 def _belonging_to(question: Slot, parts: list[Part]) -> list[Part]:
-    """The question's own cells, and the text that follows them up to the lab's next cell."""
+    """The question's own cells, and the text that follows them up to the lab's next cell.
+
+    So does the code that follows, if code is asked for.
+    """
     near, inside = [], False
     for part in parts:
         if part.slot:
             inside = _concerns(part, question)
-        if inside and (part.role == WRITTEN or not (part.slot or part.is_code)):
+        fits = not part.slot and (question.is_code or not part.is_code)
+        if inside and (part.role == WRITTEN or fits):
             near.append(part)
     return near
 
@@ -103,6 +115,17 @@ def _join(question: Slot, near: list[Part], label: str) -> WrittenAnswer:
     if len(texts) > 1 or (texts and not texts[0].by_id):
         answer.note = f"The answer to {label} was gathered from the text below the question."
     return answer
+
+
+def _in_code(question: Slot, near: list[Part]) -> WrittenAnswer:
+    """The cells stay where they are, to be run. Exactly one of them becomes the question's."""
+    own = [part for part in near if part.source.strip() not in ("", question.source)]
+    cells = [part for part in near if part.is_code]
+    first = next((part for part in cells if part.slot), cells[0] if cells else None)
+    for part in cells:
+        part.slot = question if part is first else None
+    remarks = Part(False, "", shown=False)
+    return WrittenAnswer(remarks, not own, code=[part.source for part in own], cells=cells)
 
 
 def attachments_of(parts: list[Part]) -> dict[str, object]:
@@ -132,7 +155,7 @@ def _look_around(
     for name in documents:
         lines.append(f"*Handed in beside the notebook:* {files.show(name, attachments)}")
     answer.part.source, answer.part.attachments = "\n\n".join(lines), attachments
-    answer.blank = False
+    answer.blank, answer.part.shown = False, True
 
 
 class _Search:
@@ -172,10 +195,18 @@ class _Search:
             if part in self.answered_by:  # it answers another question, and perhaps this one too
                 extra = part is not self.answered_by[part][0] and start < position < end
                 could_be = extra or bool(mention.search(text) or listed.search(text))
-            elif part.is_code and start < position < end and not part.slot:
+            elif (
+                part.is_code
+                and question.is_code
+                and part.role != ANSWER
+                or part.is_code
+                and start < position < end
+                and not part.slot
+            ):
                 could_be = _shows_something(part, text)
             else:
                 could_be = self._is_prose(part, text, position)
+            could_be |= question.is_code and bool(part.saved_pictures) and part.role != WRITTEN
             if could_be or mention.search(self._remarks(part, text, anywhere=True)):
                 found.append((abs(position - own[0]), part))
         return [part for _, part in sorted(found, key=lambda pair: pair[0])]

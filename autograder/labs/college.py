@@ -7,7 +7,7 @@ into kinds, so there is no answer to look up. You will say what you expect, grou
 hand, let K-means group them, and measure how far the three views agree.
 
 **Time:** about 90 minutes. **Read first:** [chapter 1](../chapters/01-exploration.ipynb), and
-work as far as Question 1 before you go on to chapters [2](../chapters/02-distance-and-scale.ipynb),
+work as far as Question 2 before you go on to chapters [2](../chapters/02-distance-and-scale.ipynb),
 [3](../chapters/03-kmeans.ipynb), [4](../chapters/04-choosing-k.ipynb) and
 [5](../chapters/05-comparing-and-interpreting.ipynb).
 
@@ -17,8 +17,8 @@ By the end you will be able to:
 - compare two groupings by counting pairs, and judge the result against chance;
 - turn cluster numbers into names that you can defend.
 
-Replace each `raise NotImplementedError()` with your code, then run the check below it. Your
-functions will be graded on other tables too, so work from their arguments. Cells that try a
+Replace each `raise NotImplementedError()` or `...` with your code, then run the check below it.
+Your functions will be graded on other tables too, so work from their arguments. Cells that try a
 function on the real colleges are not graded, and stop with an error until you have written it.
 There, `labkit.tidy` brings what you return to one form, whether it is a list, an array or a table.
 """
@@ -56,8 +56,8 @@ from math import comb
 
 from sklearn import cluster, preprocessing
 
-from autograder.authoring import Exercise, Quiz, Written, case
-from labkit.checking.rules import KMeansFit, Members
+from autograder.authoring import Exercise, MarkedCode, Quiz, Variable, Written, case
+from labkit.checking.rules import InOrder, KMeansFit, Members
 
 assert college.shape == (777, 1 + 17)
 TREES = ["Ash", "Birch", "Cedar", "Damson", "Elm", "Fir", "Gum", "Hazel"]
@@ -304,8 +304,131 @@ pull the two colours apart, and whether any panel has an empty gap between group
 
 # %% [markdown]
 """
-Now put a number on it. Write `strongest_pair(X)` for a DataFrame of numeric columns. It returns the
-names of the two **different** columns whose correlation is furthest from 0, in either order.
+A pair plot has room for only a few of the 17 variables. Which of them set the two sectors apart?
+Make `sector_ratios`, a Series with one value for each numeric column of `college`: its median among
+private colleges, divided by its median among public ones. Put the **largest ratio first**.
+
+If the median fee is 12,000 at private colleges and 6,000 at public ones, that column's ratio is 2.
+"""
+
+# %%
+### BEGIN SOLUTION
+sector_medians = college.groupby("Private").median()
+sector_ratios = (sector_medians.loc["Yes"] / sector_medians.loc["No"]).sort_values(ascending=False)
+### END SOLUTION
+
+# %% tags=["spec"]
+exercise = Variable(
+    "sector_ratios",
+    given=["college"],
+    title="Set the sectors side by side",
+    points=(1, 1),
+    compare=InOrder(),
+    checklist=(
+        "Check in turn: you take medians, of every numeric column; divide private by public; and "
+        "sort from the largest down."
+    ),
+    hints=[
+        "First make a table with one row of medians for each sector. groupby can do that.",
+        "Pick out its two rows with .loc, divide one by the other, and look at the arguments of "
+        "sort_values.",
+    ],
+    why="A ratio has no units, so dollars and head counts can be ranked together. Medians keep a "
+    "few giants from deciding it. The columns at both ends are those that part the sectors.",
+)
+
+
+@exercise.hidden
+def _(rng):
+    for n in 15, 24:
+        yield case(college.groupby("Private").sample(n, random_state=rng))
+
+
+def ratios_of(college, summary="median", top="Yes", bottom="No"):
+    rows = college.groupby("Private").agg(summary)
+    return (rows.loc[top] / rows.loc[bottom]).sort_values(ascending=False)
+
+
+@exercise.mistake("These are ratios of means, which a few giants pull about. Use medians.")
+def of_means(college):
+    return ratios_of(college, "mean")
+
+
+@exercise.mistake("These ratios are public over private. Divide the other way round.")
+def public_on_top(college):
+    return ratios_of(college, top="No", bottom="Yes")
+
+
+@exercise.mistake(
+    "These are differences, so the columns in dollars dwarf the rest. Divide the two medians."
+)
+def differences(college):
+    rows = college.groupby("Private").median()
+    return (rows.loc["Yes"] - rows.loc["No"]).sort_values(ascending=False)
+
+
+@exercise.also_correct
+def column_by_column(college):
+    private = college["Private"] == "Yes"
+    found = {
+        name: np.median(values[private]) / np.median(values[~private])
+        for name, values in college.select_dtypes("number").items()
+    }
+    return dict(sorted(found.items(), key=lambda pair: -pair[1]))
+
+
+assert set(sector_ratios.index[:2]) == {"perc.alumni", "Outstate"}
+assert set(sector_ratios.index[-2:]) == {"F.Undergrad", "P.Undergrad"}
+
+# %% [markdown]
+"""
+Draw a scatter plot of your own that tells private from public colleges as clearly as you can.
+Choose its two variables from the two ends of your ranking, and give each sector its own colour.
+Label the axes in words, with units, and add a legend. If a long tail squeezes most colleges into
+one corner, use a logarithmic axis. Give the plot a title that says what it shows.
+
+Use matplotlib, seaborn or pandas' own `plot`. A person marks this one, so it has no check.
+"""
+
+# %%
+import matplotlib.pyplot as plt
+
+### BEGIN SOLUTION
+figure, ax = plt.subplots(figsize=(6, 4), layout="constrained")
+for answer, name in ("Yes", "private"), ("No", "public"):
+    rows = college[college["Private"] == answer]
+    ax.scatter(rows["Outstate"], rows["F.Undergrad"], s=12, alpha=0.6, label=name)
+ax.set(
+    xlabel="Yearly fees from out of state (dollars)",
+    ylabel="Full-time undergraduates (log scale)",
+    yscale="log",
+    title="Private colleges are smaller, and charge more",
+)
+ax.legend()
+plt.show()
+### END SOLUTION
+
+# %% tags=["spec"]
+MarkedCode(
+    "sector_plot",
+    title="Draw the two sectors",
+    rubric=[
+        (1, "The sectors have their own colours, and lie mostly apart on the variables chosen."),
+        (1, "It can be read alone: axes in words, a legend, and a title that the plot bears out."),
+    ],
+    model_answer="""
+    Fees against size is the clearest pair, but any that parts the sectors will do. Public colleges
+    lie towards low fees and many students, and the two clouds touch with no gap between them.
+    """,
+    why="Variables from opposite ends of the ranking carry different news, so together they part "
+    "the sectors better than either alone. The logarithm spreads out the many small colleges.",
+)
+
+# %% [markdown]
+"""
+Now put a number on the pair plot's slopes. Write `strongest_pair(X)` for a DataFrame of numeric
+columns. It returns the names of the two **different** columns whose correlation is furthest from 0,
+in either order.
 
 If a and b have correlation 0.6, a and c have -0.9, and b and c have -0.3, return `("a", "c")`.
 """
@@ -1424,7 +1547,7 @@ quiz.choice(
 # %% [markdown]
 """
 Give each of your three clusters a name that a newspaper could print, and back it with two figures
-from the profile. Then look back at Question 1: what did you foresee, and what not? Last, use the
+from the profile. Then look back at Question 2: what did you foresee, and what not? Last, use the
 Jaccard index and its chance level to say how well the median splits match the clusters, and explain
 which cluster they miss. Write one short paragraph.
 """

@@ -16,9 +16,9 @@ By the end you will be able to:
 - weigh the elbow, the silhouette, the gap and stability when they disagree;
 - put a price on a K that someone else has chosen.
 
-Replace each `raise NotImplementedError()` with your code, then run the check below it. Your
-functions will be graded on other shops too, so work from their arguments. Cells that try a function
-on the real shop are not graded, and stop with an error until you have written it. There,
+Replace each `raise NotImplementedError()` or `...` with your code, then run the check below it.
+Your functions will be graded on other shops too, so work from their arguments. Cells that try a
+function on the real shop are not graded, and stop with an error until you have written it. There,
 `labkit.tidy` brings what you return to one form, whether it is a list, an array or a table.
 """
 
@@ -37,17 +37,14 @@ purchases.head(6)
 Each line is a purchase: who made it, on what day, how many CDs it held, and what the whole line
 cost in dollars. Customer 2 has two lines on one day, and that matters below.
 
-## From purchases to customers
-
-Clustering needs one row per customer. Shops have long used three numbers: **recency** (how long
-since they last bought), **frequency** (how often they bought) and **value** (how much they spent).
+## Get to know the shop
 """
 
 # %% tags=["spec"]
 from scipy import stats
 from sklearn import cluster, metrics
 
-from autograder.authoring import Exercise, Quiz, Written, case
+from autograder.authoring import Exercise, MarkedCode, Quiz, Variable, Written, case
 from labkit.checking.rules import Close
 
 assert purchases["customer_id"].nunique() == 23_570
@@ -77,6 +74,119 @@ def crowds(rng, places, size):
 def column(*values):
     return np.array(values, dtype=float)[:, None]
 
+
+# %% [markdown]
+"""
+Segments are worth having only if customers differ. Call someone a big spender if all their
+purchases add up to **more than 200 dollars**. Work out `big_share`: the share of the shop's dollars
+that came from big spenders, as a number between 0 and 1.
+
+If three customers spent 300, 150 and 50 dollars in all, the share is 300 / 500 = 0.6.
+"""
+
+# %%
+### BEGIN SOLUTION
+spent = purchases.groupby("customer_id")["dollars"].sum()
+big_share = spent[spent > 200].sum() / spent.sum()
+### END SOLUTION
+
+# %% tags=["spec"]
+exercise = Variable(
+    "big_share",
+    given=["purchases"],
+    title="Weigh the big spenders",
+    points=(1, 1),
+    checklist=(
+        "Check in turn: you add up `dollars` for each customer; keep the totals above 200; and "
+        "divide their sum by the sum of all the totals."
+    ),
+    hints=[
+        "A line is a purchase, not a customer. First make one total for each customer.",
+        "Group by customer_id and add up dollars. A comparison then picks the big totals.",
+    ],
+    why="Big spenders are customers, so the lines must be added up before the comparison. About "
+    "one customer in eight brings well over half of the money: a first sign of a long tail.",
+)
+
+
+@exercise.hidden
+def _(rng):
+    yield from (case(some_purchases(rng, n)) for n in (40, 80))
+
+
+@exercise.mistake(
+    "This is the share of single purchases above 200 dollars. Add up each customer's lines first."
+)
+def big_lines(purchases):
+    dollars = purchases["dollars"]
+    return dollars[dollars > 200].sum() / dollars.sum()
+
+
+@exercise.mistake(
+    "This is the big spenders' share of the customers. Find their share of the money."
+)
+def of_the_customers(purchases):
+    return (purchases.groupby("customer_id")["dollars"].sum() > 200).mean()
+
+
+@exercise.also_correct
+def line_by_line(purchases):
+    is_big = purchases.groupby("customer_id")["dollars"].transform("sum") > 200
+    return np.average(is_big, weights=purchases["dollars"])
+
+
+assert 0.11 < (spent > 200).mean() < 0.14 and 0.55 < big_share < 0.65
+
+# %% [markdown]
+"""
+Draw how many **different** customers bought something in each month, from the first month to the
+last. Label the axes, start the count at 0, and give the plot a title that says what happened to the
+shop. `purchases["date"].dt.to_period("M")` gives the month of each line.
+
+A person marks this one, so it has no check.
+"""
+
+# %%
+### BEGIN SOLUTION
+buyers = purchases.groupby(purchases["date"].dt.to_period("M"))["customer_id"].nunique()
+figure, ax = plt.subplots(figsize=(7, 3.2), layout="constrained")
+ax.plot(buyers.index.to_timestamp(), buyers, marker="o")
+ax.set(
+    xlabel="Month",
+    ylabel="Customers who bought",
+    ylim=(0, None),
+    title="After three months, most customers stopped coming",
+)
+plt.show()
+### END SOLUTION
+
+# %% tags=["spec"]
+MarkedCode(
+    "monthly_plot",
+    title="Draw the shop's months",
+    rubric=[
+        (1, "Shows different customers, not lines, for each of the 18 months in order."),
+        (1, "Has labelled axes, a count that starts at 0, and a title that names the fall."),
+    ],
+    model_answer="""
+    The count peaks below 10,000 in early 1997, falls to under 3,000 in April, and then drifts down
+    to about 1,500. A peak above 11,000 shows that lines were counted.
+    """,
+    why="Everyone in these records first bought in the first three months, so the fall shows how "
+    "few came back. That is why the time since a customer's last purchase says so much.",
+)
+assert len(buyers) == 18 and 9000 < buyers.max() < 10_000 and 2500 < buyers.iloc[3] < 3000
+assert 1400 < buyers.iloc[-1] < 1600
+assert purchases.groupby(purchases["date"].dt.to_period("M")).size().max() > 11_000
+assert purchases.groupby("customer_id")["date"].min().max() < pd.Timestamp("1997-04-01")
+
+# %% [markdown]
+"""
+## From purchases to customers
+
+Clustering needs one row per customer. Shops have long used three numbers: **recency** (how long
+since they last bought), **frequency** (how often they bought) and **value** (how much they spent).
+"""
 
 # %% [markdown]
 """

@@ -21,6 +21,8 @@ from matplotlib.figure import Figure
 from traitlets.config import Config
 
 from autograder.sandbox import limits
+from labkit.checking.names import Statement
+from labkit.checking.recipes import without_timer
 
 _SHOWN = ["text/plain", "text/markdown", "text/latex", "image/png", "image/jpeg"]
 _MOST_PIXELS = 2000
@@ -129,10 +131,17 @@ def _ends_cell(statement: ast.stmt, error: BaseException) -> bool:
     return exits or isinstance(statement, ast.Raise) or isinstance(error, MemoryError)
 
 
+def _runs_a_cell(statement: ast.stmt) -> bool:
+    """A cell's magic, such as `%%time`. The statements inside it are run one by one, too."""
+    call = getattr(statement, "value", None)
+    return isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "run_cell_magic"
+
+
 class Shell(InteractiveShell):
     outputs = Outputs()
     _goes_on = False
     _failures: list[list[str]]
+    ran: list[Statement]  # each statement that has run to its end
 
     @classmethod
     def start(cls) -> "Shell":
@@ -146,7 +155,7 @@ class Shell(InteractiveShell):
         shell.register_magic_function(shell._skip_timing, "line_cell", "timeit")
         for timer in "time", "prun":
             shell.register_magic_function(shell._run_untimed, "cell", timer)
-        shell._failures = []
+        shell._failures, shell.ran = [], []
         shell.enable_matplotlib("inline")
         warnings.filterwarnings("ignore", "To exit: use")
         return shell
@@ -194,6 +203,8 @@ class Shell(InteractiveShell):
                 self._failures.append([source, type(error).__name__, str(error)[:200]])
                 if not self._goes_on or _ends_cell(statement, error):
                     break
+            elif not _runs_a_cell(statement):
+                self.ran += without_timer(Statement(statement))
         return failed
 
     def _run_untimed(self, line: str, cell: str) -> None:

@@ -83,7 +83,7 @@ class Worker:
         names = self.shell.user_ns
         before = dict(names)
         self.shell.collect(wanted=False)
-        outcomes = ask(names, Question(**question))
+        outcomes = ask(names, Question(**question), self.shell.ran)
         plt.close("all")
         if hidden:  # later steps get the global variables that they had without this one
             names.clear()

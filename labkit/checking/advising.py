@@ -8,7 +8,8 @@ from typing import Any
 
 from labkit.checking.calling import ask, describe_error
 from labkit.checking.clues import called_names
-from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, Verdict, examine
+from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, Verdict, examine, flaw_words
+from labkit.checking.recipes import Recipe, history_of
 from labkit.checking.records import Outcome, Record
 from labkit.checking.repairing import find_repair
 from labkit.checking.trials import Trial
@@ -45,9 +46,15 @@ def advise(
             "But your function changes what is passed to it, which can spoil whatever uses that "
             "next. Work on a copy."
         )
+    if verdict.state == PASSED and record.kind == "variable":
+        recipe = Recipe(record.name, history_of(namespace), record.given, namespace)
+        if recipe.statements and recipe.flaw:
+            advice.sentences.append(f"But take care. {flaw_words(record, recipe.flaw)}")
     if not explanation:
         return advice
     advice.trial, advice.names_a_cause = explanation.trial, explanation.names_a_cause
+    if record.kind == "variable":
+        return advice
     answer, clues = namespace[record.name], outcomes[0].get("clues", {})
     if helper := _failing_helper(answer, namespace, lab_record):
         advice.names_a_cause = True

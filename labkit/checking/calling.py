@@ -6,16 +6,20 @@ import random
 import sys
 import traceback
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stderr
 from inspect import isfunction
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from labkit.checking.clues import nearest_name, read_clues
 from labkit.checking.delegation import Watch
+from labkit.checking.names import Statement
+from labkit.checking.recipes import OTHER_SOURCE, UNREPEATABLE, Recipe, history_of
 from labkit.checking.records import Outcome, Question
+from labkit.checking.release import digest_of
 from labkit.checking.starts import counting_starts
 from labkit.checking.values import Plain, from_plain, to_plain
 
@@ -23,27 +27,75 @@ UNANSWERED = "?"
 _ENTROPY: Any = np.random.bit_generator  # where an unseeded default_rng() gets its seed
 
 
-def ask(namespace: Mapping[str, Any], question: Question) -> list[Outcome]:
-    """Find the answer in `namespace` and return one outcome per case."""
+def ask(
+    namespace: Mapping[str, Any], question: Question, ran: Sequence[Statement] | None = None
+) -> list[Outcome]:
+    """Find the answer in `namespace` and return one outcome per case.
+
+    `ran` is the code that filled the namespace, if IPython's history is not to be used.
+    """
     if question.name not in namespace:
         why = f"`{question.name}` is not defined. Run the cell that defines it, and keep its name."
         why = _misspelt(namespace, question.name) or why
         return [{"blank": why, "missing": question.name} for _ in question.inputs]
     answer = namespace[question.name]
+    if question.kind == "variable":
+        return _ask_variable(namespace, question, history_of(namespace) if ran is None else ran)
     attempt = _look_up if question.kind == "quiz" else _call
-    outcomes = []
-    for args in question.inputs:
-        with undisturbed():
-            try:
-                outcomes.append(attempt(answer, args, question))
-            except (Exception, SystemExit) as error:
-                outcomes.append(describe_error(error, question.name))
+    outcomes = [_outcome(attempt, answer, args, question) for args in question.inputs]
     if question.read_code and outcomes:
         if "blank" in outcomes[0]:
             outcomes[0]["blank"] = _misspelt(namespace, question.name) or outcomes[0]["blank"]
         elif clues := read_clues(answer):
             outcomes[0]["clues"] = clues
     return outcomes
+
+
+def _outcome(
+    attempt: Callable[..., Outcome], answer: Any, args: list[Plain], question: Question
+) -> Outcome:
+    with undisturbed():
+        try:
+            return attempt(answer, args, question)
+        except (Exception, SystemExit) as error:
+            return describe_error(error, question.name)
+
+
+def _ask_variable(
+    namespace: Mapping[str, Any], question: Question, ran: Sequence[Statement]
+) -> list[Outcome]:
+    """A case with no arguments takes the variable as it stands. Any other works it out again."""
+    if namespace[question.name] is ...:
+        why = f"`{question.name}` is still `...`. Put your code in its place, and run that cell."
+        return [{"blank": why} for _ in question.inputs]
+    standing = _outcome(_take, namespace, [], question)
+    if not any(question.inputs):
+        return [standing]
+    recipe = Recipe(question.name, ran, question.given, namespace)
+    outcomes = [_outcome(_follow, recipe, args, question) for args in question.inputs]
+    flaw = recipe.flaw
+    if flaw != OTHER_SOURCE:  # a recipe that lacks a step shows it on the lab's own data
+        again = _outcome(_follow, Recipe(question.name, ran, {}, namespace), [], question)
+        if digest_of(again.get("value")) != digest_of(standing.get("value")):
+            flaw = UNREPEATABLE
+    if flaw:
+        outcomes[0]["flaw"] = flaw
+    return outcomes
+
+
+def _follow(recipe: Recipe, args: list[Plain], question: Question) -> Outcome:
+    return _take(recipe.follow(from_plain(args)), [], question)
+
+
+def _take(names: Mapping[str, Any], args: list[Plain], question: Question) -> Outcome:
+    return {"value": to_plain(value_in(names, question.name, question.read))}
+
+
+def value_in(names: Mapping[str, Any], variable: str, read: str) -> Any:
+    """What is judged of a variable: itself, or what the exercise reads from it."""
+    if not read or names[variable] is None:
+        return names[variable]
+    return eval(read, {**names, "np": np, "pd": pd, "__name__": "check"})
 
 
 def _misspelt(namespace: Mapping[str, Any], name: str) -> str:

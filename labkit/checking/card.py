@@ -63,7 +63,10 @@ def _case(record: Record, trial: Trial) -> str:
         results["Got"] = _value(trial.got, _differences(rule, trial.expected, trial.got))
     inputs = dict(zip(record.parameters, map(_value, trial.args), strict=False))
     note = f" ({trial.case.note})" if trial.case.note else ""
-    parts.append(_paragraph(f"The case: `{record.name}({', '.join(inputs)})`{note}"))
+    if record.kind == "variable":
+        parts.append(_paragraph(f"The value of `{record.read or record.name}`{note}"))
+    else:
+        parts.append(_paragraph(f"The case: `{record.name}({', '.join(inputs)})`{note}"))
     return "".join([*parts, _side_by_side(inputs), _side_by_side(results)])
 
 

@@ -107,6 +107,8 @@ def check_hidden(packed: str) -> None:
     notebook = sys._getframe(1).f_globals
     with capture_output():
         outcomes = ask(notebook, record.question())
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")  # or they would be shown when the cell ends
     verdict = judge(record, outcomes)
     if verdict.state != PASSED:
         raise CheckFailed(report(record, verdict))

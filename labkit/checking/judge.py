@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from labkit.checking.delegation import LIBRARIES
 from labkit.checking.display import show_case
 from labkit.checking.explaining import Explanation, explain
+from labkit.checking.recipes import OTHER_SOURCE, TYPED_IN, UNREPEATABLE
 from labkit.checking.records import Outcome, Record
 from labkit.checking.rules.base import DECIMALS
 from labkit.checking.trials import Trial, made
@@ -64,9 +65,10 @@ def examine(record: Record, outcomes: list[Outcome]) -> tuple[Verdict, Explanati
         named = "\nOr: ".join(mistakes.values())
         sentences = [f"On the hidden cases, your results are those of this mistake: {named}"]
     elif record.hidden and not unmet:
-        sentences = [
-            f"Your function is not right on data that you have not seen. {record.checklist}"
-        ]
+        what = "code" if record.kind == "variable" else "function"
+        found = flaw_words(record, outcomes[0].get("flaw"))
+        usual = f"Your {what} is not right on data that you have not seen. {record.checklist}"
+        sentences = [found or usual]
     elif not record.hidden and any(trial.fault for trial in trials):
         explanation = explain(record, trials, mistakes)
         sentences = explanation.sentences
@@ -104,7 +106,30 @@ def _unmet_demands(record: Record, outcomes: list[Outcome]) -> dict[str, str]:
             "Your function writes into an array or table that was passed to it, so the caller "
             "loses the old values. Make a copy first, and change and return that."
         )
+    if outcomes[0].get("flaw") == TYPED_IN:
+        unmet["typed_in"] = flaw_words(record, TYPED_IN)
     return unmet
+
+
+def flaw_words(record: Record, flaw: object) -> str:
+    """Why a variable cannot be worked out again on other data."""
+    data = " and ".join(f"`{name}`" for name in record.given)
+    if flaw == TYPED_IN:
+        return (
+            f"`{record.name}` is typed in: no code works it out from {data}. The hidden cases run "
+            "your code on other data, so a value that is typed in earns nothing there."
+        )
+    if flaw == OTHER_SOURCE:
+        return (
+            f"Your code for `{record.name}` takes data from elsewhere than {data}, so it cannot be "
+            f"tried on other data. Start from {data}, and load nothing yourself."
+        )
+    if flaw == UNREPEATABLE:
+        return (
+            f"Running your code again does not give the same `{record.name}`, so it cannot be "
+            "tried on other data. Fix any seeds, and use named variables, not a cell's output."
+        )
+    return ""
 
 
 def _part_message(record: Record, trial: Trial, mistakes: dict[str, str]) -> str:

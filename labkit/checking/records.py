@@ -1,4 +1,4 @@
-"""What the build records about an exercise, and the files that keep it. No code is recorded."""
+"""What the build records about an exercise, and the files that keep it. No answer is recorded."""
 
 import base64
 import json
@@ -17,7 +17,8 @@ Outcome = dict[str, Any]
 """What one call gave. It has one of the keys "value", "error", "blank" and "delegated".
 
 Beside that it may have "missing": the name that was not defined, or the module that could not be
-imported. "changed", "starts" and "clues" are what a `Question` can ask for.
+imported. "changed", "starts" and "clues" are what a `Question` can ask for. "flaw" says why a
+variable could not be worked out again on other data.
 """
 
 # Format 1 did not record that a statement forbids rounding. These two shipped statements did.
@@ -29,13 +30,15 @@ class Question:
     """All that the process holding an answer needs to know. It says nothing of what is right."""
 
     name: str
-    kind: str  # "function", or "quiz": a dictionary with one entry per part
+    kind: str  # "function", "variable", or "quiz": a dictionary with one entry per part
     inputs: list[list[Plain]]  # the arguments of each case; for a quiz, the part's key alone
     from_scratch: bool = False
     allow: list[str] = field(default_factory=list)
     notice_changes: bool = False  # add "changed": the positions of the arguments that were altered
     count_starts: bool = False  # add "starts": the fewest that any K-means was given
     read_code: bool = False  # add "clues" to the first outcome: slips that the source shows
+    given: dict[str, list[str]] = field(default_factory=dict)  # see `recipes.Given`
+    read: str = ""  # an expression for what to take from a variable, such as a model's labels
 
 
 @dataclass
@@ -67,6 +70,8 @@ class Record:
     starts: int = 0  # how many K-means starts the statement demands
     keeps_arguments: bool = False  # the statement demands that they are left as they were
     checklist: str = ""  # what to look at when nothing more is known of a wrong answer
+    given: dict[str, list[str]] = field(default_factory=dict)  # as in `Question`
+    read: str = ""  # likewise
 
     def question(self) -> Question:
         return Question(
@@ -77,6 +82,8 @@ class Record:
             self.allow,
             notice_changes=self.keeps_arguments,
             count_starts=self.starts > 0,
+            given=self.given,
+            read=self.read,
         )
 
 

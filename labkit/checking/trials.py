@@ -59,6 +59,8 @@ class Trial:
         stray = isinstance(value, int | float) and not isinstance(self.expected, int | float)
         if stray or rules[0] == rules[1]:
             rules.pop()
+        elif rules[-1].heeds_order:
+            del rules[0]
         return any(not self._mismatch(rule.recognise, self.got, value) for rule in rules)
 
     @cached_property

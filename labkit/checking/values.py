@@ -41,6 +41,8 @@ def to_plain(value: Any) -> Plain:
         return {"type": "date", "text": str(value)}
     if isinstance(value, timedelta | np.timedelta64):
         return {"type": "duration", "text": str(pd.Timedelta(value))}
+    if isinstance(value, pd.Interval | pd.Period):  # as pd.cut and to_period name their groups
+        return str(value)
     if isinstance(value, bool | np.bool_):
         return bool(value)
     if isinstance(value, int | np.integer):

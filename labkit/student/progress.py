@@ -101,7 +101,8 @@ def _state(cells: list[Cell], record: Record, noted: dict[str, str]) -> str | No
 
 
 def _is_blank(answer: str) -> bool:
-    return answer.rstrip().endswith("HERE\n    raise NotImplementedError()") or '"?"' in answer
+    stubs = "HERE\n    raise NotImplementedError()", " = ..."
+    return answer.rstrip().endswith(stubs) or '"?"' in answer
 
 
 def _shown(cell: Cell, record: Record) -> Iterator[str]:

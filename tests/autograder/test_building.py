@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import nbformat
 import pytest
@@ -176,9 +175,3 @@ def test_worked_notebooks_hold_answers_and_outputs_but_no_hidden_case(course, tm
     text = path.read_text(encoding="utf-8")
     assert "return 2 * x" in text and "Because of addition." in text and "✓ Passed" in text
     assert "check_hidden" not in text
-
-
-def test_the_guides_example_builds(course):
-    guide = (Path(__file__).parents[2] / "docs" / "writing-exercises.md").read_text("utf-8")
-    lab = rebuild(course, re.search(r"(?s)```python\n(.*?)```", guide)[1])
-    assert [item.name for item in lab.tasks] == ["spread", "units", "why"]

@@ -11,12 +11,13 @@ import pytest
 from nbclient import NotebookClient
 from threadpoolctl import threadpool_limits
 
-from autograder.authoring import Exercise, Quiz, Written
+from autograder.authoring import Computed, Exercise, Quiz, Written
 from autograder.build.lab import build_lab
 from autograder.build.master import SHIPPED, masters_in
 from autograder.build.notebooks import student_notebook, worked_notebook
 from autograder.build.recording import draw_hidden, parroted, verdict_on
 from autograder.build.solutions import solutions_text
+from autograder.build.variables import as_function
 from labkit.checking.calling import ask
 from labkit.checking.judge import NOT_ATTEMPTED, PASSED, WRONG, judge
 from labkit.checking.release import CHECKS_CELL, read_release
@@ -80,19 +81,19 @@ def test_right_answers_pass(lab):
         question = replace(shipped_checks(lab)[task.name].question(), notice_changes=True)
         outcomes = ask({task.name: task.solution}, question)
         assert not any("changed" in outcome for outcome in outcomes), task.name
-    for task in tasks(lab, Exercise):
+    for task in tasks(lab, Computed):
         assert task.alternatives, f"{task.name} has no differently written answer"
         for answer in task.solution, *task.alternatives.values():
             record = shipped_checks(lab)[task.name]
-            assert verdict_on(record, answer).state == PASSED, answer.__name__
+            assert verdict_on(record, as_function(task, answer)).state == PASSED, answer.__name__
 
 
 @each_lab
 def test_each_mistake_gets_its_own_diagnosis(lab):
-    for task in tasks(lab, Exercise):
+    for task in tasks(lab, Computed):
         assert len(task.mistakes) >= 2, task.name
         for name, (wrong, sentence) in task.mistakes.items():
-            verdict = verdict_on(shipped_checks(lab)[task.name], wrong)
+            verdict = verdict_on(shipped_checks(lab)[task.name], as_function(task, wrong))
             assert verdict.state == WRONG and sentence in verdict.message, name
 
 
@@ -111,7 +112,7 @@ def test_each_wrong_option_is_explained(lab):
 @each_lab
 def test_blank_answers_are_not_attempted(lab):
     for cell in shipped_notebook(lab).cells:
-        if cell.cell_type == "code" and cell.metadata.get("nbgrader", {}).get("solution"):
+        if cell.id in built(lab).visible:
             namespace = {"__name__": "__main__"}
             exec(cell.source, namespace)
             for record in shipped_checks(lab)[cell.id], built(lab).hidden[cell.id]:
@@ -120,7 +121,7 @@ def test_blank_answers_are_not_attempted(lab):
 
 @each_lab
 def test_visible_answers_earn_no_hidden_marks(lab):
-    for task in tasks(lab, Exercise):
+    for task in tasks(lab, Computed):
         hidden = built(lab).hidden[task.name]
         for outcomes in parroted(shipped_checks(lab)[task.name], len(hidden.cases)):
             assert judge(hidden, outcomes).state == WRONG, task.name
@@ -135,14 +136,14 @@ def test_hidden_cases_can_be_drawn_from_other_secrets(lab):
             return bool(draw_hidden(task, built(lab).visible[task.name], seed))
 
     with threadpool_limits(1):
-        for task in tasks(lab, Exercise):
+        for task in tasks(lab, Computed):
             sound = (seed for seed in "abcde" if verifies(task, seed))
             assert len(list(islice(sound, 3))) == 3, task.name
 
 
 @each_lab
 def test_tasks_are_complete(lab):
-    for task in tasks(lab, Exercise | Quiz):
+    for task in tasks(lab, Computed | Quiz):
         assert len(task.hints) >= 2 and min(task.points) > 0, task.name
     assert tasks(lab, Written)
     for task in tasks(lab, Written):

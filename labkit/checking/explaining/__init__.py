@@ -13,6 +13,7 @@ from labkit.checking.explaining.relations import explain_relation, mistakes_case
 from labkit.checking.explaining.whereabouts import narrow_down
 from labkit.checking.records import Record
 from labkit.checking.rules import Close, Rule
+from labkit.checking.rules.order import OUT_OF_ORDER
 from labkit.checking.trials import Trial
 
 
@@ -35,6 +36,10 @@ def explain(record: Record, trials: list[Trial], mistakes: dict[str, str]) -> Ex
     if mistakes:
         named = "\nOr: ".join(mistakes.values())
         return Explanation([*slips, named, *([] if slips else read("unused")[:1])], smallest)
+    if all(OUT_OF_ORDER in trial.fault for trial in failed):
+        return Explanation([*slips, smallest.fault], smallest)
+    if record.kind == "variable" and smallest.got is None:
+        return Explanation([_no_value(record, smallest)], smallest)
     if stopped := next((trial for trial in failed if "error" in trial.outcome), None):
         known = [*slips, *explain_error(record, stopped), *read("outside")]
         fallback = [f"{stopped.fault} Its message and its line are below.", record.checklist]
@@ -59,3 +64,17 @@ def explain(record: Record, trials: list[Trial], mistakes: dict[str, str]) -> Ex
     if isinstance(Rule.named(smallest.case.rule), Close):  # the case shows which values differ
         rest.reverse()
     return Explanation([*found, *filter(None, rest)], smallest, bool(found))
+
+
+def _no_value(record: Record, trial: Trial) -> str:
+    if "error" in trial.outcome and record.read:
+        return (
+            f"The check looks at `{record.read}`, which stops with the error below. See that "
+            f"`{record.name}` is the very object that is asked for, and that a model is fitted."
+        )
+    if "error" in trial.outcome:
+        return f"`{record.name}` cannot be read. The reason is below."
+    return (
+        f"`{record.name}` is None, which stands for no value at all. That is what you get from "
+        "print(...), from a list's .sort(), and from a method that is given inplace=True."
+    )

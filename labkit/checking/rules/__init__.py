@@ -2,12 +2,15 @@
 
 from labkit.checking.rules.base import Mismatch, Parts, Rule
 from labkit.checking.rules.clusters import DistinctRows, Inversion, KMeansFit, Partition, Tree
+from labkit.checking.rules.order import AnyOrder, InOrder
 from labkit.checking.rules.tables import Choice, Close, Members, Number, Rows, UpToSign
 
 __all__ = [
+    "AnyOrder",
     "Choice",
     "Close",
     "DistinctRows",
+    "InOrder",
     "Inversion",
     "KMeansFit",
     "Members",

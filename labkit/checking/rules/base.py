@@ -29,6 +29,16 @@ class Rule:
         """Raise `Mismatch` unless `got` is the same answer as the one a known mistake gave."""
         self.require(got, recorded, data)
 
+    @property
+    def heeds_order(self) -> bool:
+        """Whether rows with the same names and values can still be wrong."""
+        return False
+
+    @property
+    def needs_data(self) -> bool:
+        """Whether it measures on what the case is judged on."""
+        return False
+
     def describe(self) -> dict[str, Any]:
         return {"name": type(self).__name__, **vars(self)}
 
@@ -63,6 +73,14 @@ class Parts(Rule):
 
     def recognise(self, got: Any, recorded: Any, data: Any) -> None:
         self._each("recognise", got, recorded, data)
+
+    @property
+    def heeds_order(self) -> bool:
+        return any(Rule.named(rule).heeds_order for rule in self.rules)
+
+    @property
+    def needs_data(self) -> bool:
+        return any(Rule.named(rule).needs_data for rule in self.rules)
 
     def _each(self, method: str, got: Any, expected: Any, data: Any) -> None:
         if not hasattr(got, "__len__") or isinstance(got, str) or len(got) != len(self.rules):

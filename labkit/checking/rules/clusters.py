@@ -55,6 +55,7 @@ class KMeansFit(Rule):
     """
 
     slack: float = 0.01
+    needs_data = True
 
     def require(self, got: Any, expected: Any, data: Any) -> None:
         mine, theirs = map(_codes, shaped_like(got, expected))
@@ -89,6 +90,8 @@ class DistinctRows(Rule):
 
     A stack of starts must also vary, and use every row: ask for enough that a fair draw would.
     """
+
+    needs_data = True
 
     def require(self, got: Any, expected: Any, data: Any) -> None:
         if isinstance(got, list) and len({np.shape(start) for start in got}) > 1:
@@ -125,6 +128,7 @@ class Inversion(Rule):
     """A point that joins the two in the data last, yet lower, under centroid linkage."""
 
     shows_expected = False
+    needs_data = True
 
     def require(self, got: Any, expected: Any, data: Any) -> None:
         pair, nearer, middle = _triangle(got, expected, data)

@@ -138,10 +138,10 @@ def _gather(node: ast.AST, names: Names) -> None:
     if isinstance(node, ast.Name):
         (names.reads if isinstance(node.ctx, ast.Load) else names.binds).add(node.id)
     elif isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load):
-        names.changes |= _owner(node)
+        names.changes |= owner(node)
     elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
         if isinstance(node.value.func, ast.Attribute):
-            names.changes |= _owner(node.value.func)
+            names.changes |= owner(node.value.func)
     elif isinstance(node, ast.alias):
         names.binds.add(_imported(node))
         names.imports.add(_imported(node))
@@ -155,7 +155,7 @@ def _gather(node: ast.AST, names: Names) -> None:
         _gather(child, names)
 
 
-def _owner(node: ast.expr) -> set[str]:
+def owner(node: ast.expr) -> set[str]:
     """The `a` of `a.b[0].c`, if there is one."""
     while isinstance(node, ast.Subscript | ast.Attribute):
         node = node.value
@@ -187,6 +187,8 @@ def _is_stub(body: list[ast.stmt]) -> bool:
 
 
 def _is_unanswered(value: ast.expr) -> bool:
+    if isinstance(value, ast.Constant):
+        return value.value is ...
     entries = value.values if isinstance(value, ast.Dict) else []
     return bool(entries) and all(getattr(entry, "value", None) == "?" for entry in entries)
 
