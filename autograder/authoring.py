@@ -198,6 +198,7 @@ class Variable(Computed):
         self.solution: Callable[..., Any]
         self.setup: dict[str, list[str]] = {}
         self.data: list[Any] = []
+        self.line = 0  # where the solution begins
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Build one lab from its master: for a course, or as a worked notebook with the solutions."""
 
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -19,8 +19,8 @@ from autograder.build.notebooks import (
     with_checks,
     worked_notebook,
 )
-from autograder.build.recording import hidden_record, visible_record
-from autograder.build.sorting import order_question
+from autograder.build.recording import broken_mistakes, hidden_record, visible_record
+from autograder.build.sorting import unsaid_order
 from autograder.course import MARKER, Course
 from autograder.lab import Lab, Task, hidden_id, visible_id
 from labkit.checking.records import Record, pack
@@ -78,21 +78,24 @@ def build_lab(path: Path, secret: str, predating: Collection[str] = ()) -> Built
     would stop a newer master only earns them a note.
     """
     master = read_master(path)
-    visible, hidden = {}, {}
-    notes = [f"{master.at(line)} {why}" for line, why in will_fail_elsewhere(master)]
-    if notes and not predating:
-        raise Refusal(notes[0])
+    visible, hidden, notes = {}, {}, []
+
+    def object_to(faults: Iterable[tuple[int, str]], is_old: bool) -> None:
+        for line, why in faults:
+            if not is_old:
+                raise Refusal(f"{master.at(line)} {why}")
+            notes.append(f"{master.at(line)} {why} It is built as before.")
+
+    object_to(will_fail_elsewhere(master), bool(predating))
     with threadpool_limits(1):  # on cases this small, scikit-learn's threads only wait
         for task in master.tasks:
             if isinstance(task, Written):
                 continue
+            object_to(unsaid_order(master, task), task.name in predating)
             with master.blaming(task):
-                if question := order_question(master, task):
-                    if task.name not in predating:
-                        raise question
-                    notes.append(f"{master.at(question.line)} {question} It is built as before.")
                 record = visible[task.name] = visible_record(task)
                 hidden[task.name] = hidden_record(task, record, f"{secret}/{path.stem}")
+            object_to(broken_mistakes(task, record), task.name in predating)
     tasks = [described(master, task) for task in master.tasks]
     layout = source_notebook(master, tasks, hidden)
     release = _release(master, visible, student_notebook(layout), secret)

@@ -6,7 +6,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, chdir, contextmanager, redirect_stdout
+from contextlib import AbstractContextManager, chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -138,7 +138,7 @@ def read_master(path: Path) -> Master:
         raise Refusal(f"{path.name}: name a master with letters, digits, - and _ only.")
     master = Master(path.resolve(), [])
     _read_cells(master)
-    student: dict[str, Any] = {"__name__": "__main__", "display": print}
+    student: dict[str, Any] = {"__name__": "__main__", "display": print, "input": _no_input}
     instructor: dict[str, Any] = dict(student)
     plt.switch_backend("agg")
     for cell in master.cells:
@@ -158,6 +158,10 @@ def read_master(path: Path) -> Master:
         if isinstance(task, Computed):
             task.statement = statement
     return master
+
+
+def _no_input(*_: Any) -> str:
+    raise EOFError("nobody is there to type")
 
 
 def _read_cells(master: Master) -> None:
@@ -220,8 +224,9 @@ def _run(master: Master, cell: Cell, namespace: dict[str, Any]) -> None:
     marks = [match[0].strip() for match in _MARKERS.finditer(cell.source)]
     if cell.kind == "answer" and marks != [BEGIN, END] * (len(marks) // 2):
         raise master.refuse(cell, f"wrap each solution in the two lines {BEGIN} and {END}.")
+    unread = io.StringIO()
     try:
-        with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+        with redirect_stdout(unread), redirect_stderr(unread), warnings.catch_warnings(action="ignore"):
             # The lines are numbered as in the file.
             exec(compile("\n" * (cell.line - 1) + cell.source, master.path, "exec"), namespace)
     except (Exception, SystemExit) as error:
@@ -258,6 +263,7 @@ def _pair(master: Master, cell: Cell, task: Declared, student: dict[str, Any]) -
         ]
         with master.blaming(task):
             prepare(task, given, solution.source, student)
+        task.line = solution.line
 
 
 def _check_independence(master: Master) -> None:

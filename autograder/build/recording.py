@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.authoring import Exercise, Inputs, Quiz, Variable
+from autograder.authoring import Computed, Declared, Exercise, Inputs, Quiz, Variable
 from autograder.build.faults import Fault, line_defining
 from autograder.build.variables import as_function
 from labkit.checking.calling import ask
@@ -163,12 +163,13 @@ def _record(task: Exercise | Variable, inputs: list[Inputs], hidden: bool) -> Re
 
 
 def _require_a_value(task: Exercise | Variable, record: Record, case: Case, got: Outcome) -> None:
-    value, line = from_plain(got.get("value")), line_defining(task.solution)
+    value = from_plain(got.get("value"))
+    line = task.line if isinstance(task, Variable) else line_defining(task.solution)
     fails = f"{task.name}: the solution fails on a {_side(record.hidden)} case."
     if isinstance(value, Other):
         advice = "Return its values instead."
         if isinstance(task, Variable):
-            advice = f'Say what to compare, as in read="{task.name}.labels_".'
+            advice, line = f'Say what to compare, as in read="{task.name}.labels_".', 0
         raise Fault(f"{task.name} gives a {value.name}, which is not data. {advice}", line)
     if "delegated" in got:
         raise Fault(f"{fails} It calls {got['call']}: add that to `allow`, or do without.", line)
@@ -218,6 +219,16 @@ def _verified(task: Exercise | Variable, record: Record) -> Record:
                 line_defining(wrong),
             )
     return record
+
+
+def broken_mistakes(task: Declared, visible: Record) -> Iterator[tuple[int, str]]:
+    """Those that never get as far as their mistake: the line of each, and what to do."""
+    for name, (wrong, _) in task.mistakes.items() if isinstance(task, Computed) else ():
+        errors = {case.mistakes[name].get("message", "") for case in visible.cases}
+        slip = rf"name '\w+' is not defined|{re.escape(name)}\(\) (takes|missing) .*"
+        if all(re.fullmatch(slip, error) for error in errors):
+            why = f"the mistake `{name}` cannot run: {errors.pop()}. Mend its names and arguments."
+            yield line_defining(wrong), why
 
 
 def _quiz_record(quiz: Quiz, hidden: bool) -> Record:

@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 
 from autograder.authoring import Computed, Exercise, Quiz, Variable
-from autograder.build.faults import Fault
 from autograder.build.master import Master
-from labkit.checking.names import owner
+from labkit.checking.names import called, owner
 from labkit.checking.rules import Close, Parts, Rule
 from labkit.checking.rules.order import is_sorted
 
@@ -25,28 +24,26 @@ _KEEP_ORDER |= {"Series", "DataFrame", "OrderedDict", "flip"}
 _REGROUP = {"groupby", "pivot", "pivot_table", "unstack", "reindex", "resample", "corr", "describe"}
 
 
-def order_question(master: Master, task: Exercise | Variable | Quiz) -> Fault | None:
-    """What to ask the author, if anything."""
+def unsaid_order(master: Master, task: Exercise | Variable | Quiz) -> Iterator[tuple[int, str]]:
+    """The line that sorts, and what to ask the author, if anything."""
     if not isinstance(task, Computed):
-        return None
+        return
     cell = master.solutions[task.name]
     tree = ast.parse("\n" * (cell.line - 1) + cell.source)
-    calls = [node for node in ast.walk(tree) if _sorts(node)]
-    tables = _tables(task) if calls else []
-    if not tables:
-        return None
+    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call) and _sorts(node)]
+    with master.in_its_folder():
+        tables = _tables(task) if calls else []
     reaching = [call for call in _sources(task.name, tree, set()) if call in calls]
-    found = [call for call in reaching if _called(call) in _SORTS]
+    found = [call for call in reaching if called(call) in _SORTS]
     if not found and all(map(_looks_sorted, tables)):
         found = reaching or calls
-    if not found:
-        return None
-    return Fault(
-        f"the solution of `{task.name}` sorts its result with {_called(found[0])}. Does order "
-        "count? If it does, give the task compare=InOrder(), and if not, compare=AnyOrder(). "
-        "Import either from labkit.checking.rules.",
-        found[0].lineno,
-    )
+    if found and tables:
+        question = (
+            f"the solution of `{task.name}` sorts its result with {called(found[0])}. Does order "
+            "count? If it does, give the task compare=InOrder(), and if not, compare=AnyOrder(). "
+            "Import either from labkit.checking.rules."
+        )
+        yield found[0].lineno, question
 
 
 def _tables(task: Exercise | Variable) -> list[Any]:
@@ -81,14 +78,9 @@ def _looks_sorted(result: Any) -> bool:
     return False
 
 
-def _called(node: ast.AST) -> str:
-    function = getattr(node, "func", None)
-    return getattr(function, "attr", getattr(function, "id", ""))
-
-
-def _sorts(node: ast.AST) -> bool:
+def _sorts(node: ast.Call) -> bool:
     """Sorting within each row leaves the rows where they were."""
-    if not isinstance(node, ast.Call) or _called(node) not in _SORTS | _SORTS_UNASKED:
+    if called(node) not in _SORTS | _SORTS_UNASKED:
         return False
     options = {option.arg: ast.unparse(option.value) for option in node.keywords}
     return options.get("sort") != "False" and options.get("axis", "0") in ("0", "None", "'index'")
@@ -119,9 +111,9 @@ def _leading_to(value: ast.expr | None, tree: ast.AST, seen: set[str]) -> Iterat
     match value:
         case ast.Name():
             yield from _sources(value.id, tree, seen)
-        case ast.Call() if _called(value) not in _REGROUP:
+        case ast.Call() if called(value) not in _REGROUP:
             yield value
-            inner = [value.func, *(value.args if _called(value) in _KEEP_ORDER else [])]
+            inner = [value.func, *(value.args if called(value) in _KEEP_ORDER else [])]
         case ast.Attribute():
             inner = [value.value]
         case ast.Subscript() if not isinstance(value.slice, ast.Tuple):

@@ -362,13 +362,13 @@ def public_on_top(college):
 @exercise.mistake(
     "These are differences, so the columns in dollars dwarf the rest. Divide the two medians."
 )
-def differences(college):
+def gaps_for_ratios(college):
     rows = college.groupby("Private").median()
     return (rows.loc["Yes"] - rows.loc["No"]).sort_values(ascending=False)
 
 
 @exercise.also_correct
-def column_by_column(college):
+def one_column_at_a_time(college):
     private = college["Private"] == "Yes"
     found = {
         name: np.median(values[private]) / np.median(values[~private])

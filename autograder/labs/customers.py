@@ -86,7 +86,7 @@ If three customers spent 300, 150 and 50 dollars in all, the share is 300 / 500 
 
 # %%
 ### BEGIN SOLUTION
-spent = purchases.groupby("customer_id")["dollars"].sum()
+spent = purchases.groupby("customer_id")["dollar_value"].sum()
 big_share = spent[spent > 200].sum() / spent.sum()
 ### END SOLUTION
 
@@ -97,12 +97,12 @@ exercise = Variable(
     title="Weigh the big spenders",
     points=(1, 1),
     checklist=(
-        "Check in turn: you add up `dollars` for each customer; keep the totals above 200; and "
-        "divide their sum by the sum of all the totals."
+        "Check in turn: you add up `dollar_value` for each customer; keep the totals above 200; "
+        "and divide their sum by the sum of all the totals."
     ),
     hints=[
         "A line is a purchase, not a customer. First make one total for each customer.",
-        "Group by customer_id and add up dollars. A comparison then picks the big totals.",
+        "Group by customer_id and add up dollar_value. A comparison then picks the big totals.",
     ],
     why="Big spenders are customers, so the lines must be added up before the comparison. About "
     "one customer in eight brings well over half of the money: a first sign of a long tail.",
@@ -118,7 +118,7 @@ def _(rng):
     "This is the share of single purchases above 200 dollars. Add up each customer's lines first."
 )
 def big_lines(purchases):
-    dollars = purchases["dollars"]
+    dollars = purchases["dollar_value"]
     return dollars[dollars > 200].sum() / dollars.sum()
 
 
@@ -126,13 +126,13 @@ def big_lines(purchases):
     "This is the big spenders' share of the customers. Find their share of the money."
 )
 def of_the_customers(purchases):
-    return (purchases.groupby("customer_id")["dollars"].sum() > 200).mean()
+    return (purchases.groupby("customer_id")["dollar_value"].sum() > 200).mean()
 
 
 @exercise.also_correct
 def line_by_line(purchases):
-    is_big = purchases.groupby("customer_id")["dollars"].transform("sum") > 200
-    return np.average(is_big, weights=purchases["dollars"])
+    is_big = purchases.groupby("customer_id")["dollar_value"].transform("sum") > 200
+    return np.average(is_big, weights=purchases["dollar_value"])
 
 
 assert 0.11 < (spent > 200).mean() < 0.14 and 0.55 < big_share < 0.65

@@ -162,6 +162,11 @@ def owner(node: ast.expr) -> set[str]:
     return {node.id} if isinstance(node, ast.Name) else set()
 
 
+def called(call: ast.Call) -> str:
+    """The `c` of `a.b.c()` or of `c()`, if there is one."""
+    return getattr(call.func, "attr", getattr(call.func, "id", ""))
+
+
 def _imported(alias: ast.alias) -> str:
     return (alias.asname or alias.name).partition(".")[0]
 

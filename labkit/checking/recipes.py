@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labkit.checking.names import Statement, names_in, owner
+from labkit.checking.names import Statement, called, names_in, owner
 
 TYPED_IN, OTHER_SOURCE, UNREPEATABLE = "typed in", "other source", "unrepeatable"
 COURSE_PACKAGES = {"labkit", "matplotlib", "numpy", "pandas", "scipy", "seaborn", "sklearn"}
@@ -170,7 +170,7 @@ class Effects:
             inside = set[str]().union(*(self._writes.get(f, ()) for f in self.reach(receiver)))
             if inside:
                 written |= inside | _passed(call)
-            elif _called(call) == "seed":
+            elif called(call) == "seed":
                 written.add("*")
             elif isinstance(call.func, ast.Attribute):
                 written |= {n for n in receiver if not isinstance(self._notebook.get(n), _KNOWN)}
@@ -193,10 +193,6 @@ def _calls(code: ast.AST) -> Iterator[ast.Call]:
     return (node for node in ast.walk(code) if isinstance(node, ast.Call))
 
 
-def _called(call: ast.Call) -> str:
-    return getattr(call.func, "attr", getattr(call.func, "id", ""))
-
-
 def _passed(call: ast.Call) -> set[str]:
     values = [*call.args, *(option.value for option in call.keywords)]
     return {name for value in values for name in owner(value)}
@@ -213,9 +209,9 @@ def written_into(code: ast.AST) -> Iterator[str]:
             yield from node.names
     for call in _calls(code):
         in_place = any(option.arg in ("inplace", "out") for option in call.keywords)
-        if in_place or _WRITES.fullmatch(_called(call)):
+        if in_place or _WRITES.fullmatch(called(call)):
             yield from owner(call.func)
-            if "fit" not in _called(call):
+            if "fit" not in called(call):
                 yield from _passed(call)
 
 
@@ -249,4 +245,4 @@ def _loads(statement: Statement) -> bool:
             modules = [getattr(node, "module", None) or alias.name for alias in node.names]
             if {name.partition(".")[0] for name in modules} - _LIBRARIES:
                 return True
-    return any(_READS.fullmatch(_called(call)) for call in _calls(statement.node))
+    return any(_READS.fullmatch(called(call)) for call in _calls(statement.node))

@@ -26,7 +26,13 @@ class AnyOrder(Rows):
                 return Close.require(self, got, expected, data)
             if sorted(map(str, got.index)) == sorted(map(str, _names(expected))):
                 raise Mismatch("Some values stand in the wrong rows.")
-        super().require(_listed(got), _listed(expected), data)
+        pair = shaped_like(_listed(got), _listed(expected), match_rows=False)
+        mine, theirs = (_sorted_rows(np.atleast_1d(rows)) for rows in pair)
+        if not self.equal(mine, theirs).all():  # numbers that nearly tie may have sorted otherwise
+            try:
+                super().require(mine, theirs, data)
+            except Mismatch:
+                raise Mismatch("In any order, these are not the expected values.") from None
 
 
 @dataclass
@@ -88,6 +94,11 @@ def _names(value: Any) -> list[Any]:
         return list(value)
     named = isinstance(value, pd.Series | pd.DataFrame) and not has_default_index(value)
     return list(value.index) if named else []
+
+
+def _sorted_rows(values: np.ndarray) -> np.ndarray:
+    rows = values.reshape(len(values), values.size // max(len(values), 1))
+    return rows[np.lexsort(rows.astype(str).T)] if rows.size else rows
 
 
 def _listed(value: Any) -> Any:
