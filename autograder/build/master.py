@@ -6,7 +6,13 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, chdir, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import (
+    AbstractContextManager,
+    chdir,
+    contextmanager,
+    redirect_stderr,
+    redirect_stdout,
+)
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -226,7 +232,11 @@ def _run(master: Master, cell: Cell, namespace: dict[str, Any]) -> None:
         raise master.refuse(cell, f"wrap each solution in the two lines {BEGIN} and {END}.")
     unread = io.StringIO()
     try:
-        with redirect_stdout(unread), redirect_stderr(unread), warnings.catch_warnings(action="ignore"):
+        with (
+            redirect_stdout(unread),
+            redirect_stderr(unread),
+            warnings.catch_warnings(action="ignore"),
+        ):
             # The lines are numbered as in the file.
             exec(compile("\n" * (cell.line - 1) + cell.source, master.path, "exec"), namespace)
     except (Exception, SystemExit) as error:
