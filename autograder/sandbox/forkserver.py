@@ -28,10 +28,12 @@ from autograder.sandbox.worker import Worker, close_standard_streams, load_libra
 _MOST_SOCKETS = 253  # in one message
 # The first table, fit and figure of a process are slow, so they are made before it is copied.
 _REHEARSAL = """
-import matplotlib.pyplot as plt, pandas as pd, seaborn as sns, sklearn.cluster, labkit
+import matplotlib.pyplot as plt, pandas as pd, seaborn as sns, sklearn.cluster, sklearn.mixture
+import labkit
 table = labkit.load("iris")[::10]
 display(pd.crosstab(table["Species"], table["Petal.Width"] > 1))
 sklearn.cluster.KMeans(2).fit(table.iloc[:, :4])
+labkit.KMeans(3).fit(labkit.zscore(table.drop(columns="Species")))
 sns.scatterplot(table, x="Petal.Length", y="Petal.Width", hue="Species")
 labkit.plots.clusters(table, table["Species"], "Petal.Length", "Petal.Width")
 """

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections import deque
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,12 +48,12 @@ class Overdue(OutOfTime):
     """The backstop: the step has time left, yet has taken far too long. The machine may be why."""
 
 
-def processes_of(leader: int) -> list[psutil.Process]:
+def processes_of(leader: int, but: Container[int] = ()) -> list[psutil.Process]:
     """The processes of one run. On Windows, its job allows only the first."""
     found = []
     for pid in [leader] if sys.platform == "win32" else psutil.pids():
         with suppress(OSError, psutil.Error):
-            if sys.platform == "win32" or os.getpgid(pid) == leader:
+            if pid not in but and (sys.platform == "win32" or os.getpgid(pid) == leader):
                 found.append(psutil.Process(pid))
     return found
 
@@ -136,9 +137,10 @@ class Meter:
 
     def sample(self) -> None:
         """Call this every `INTERVAL`. It raises `Stopped` when the step has passed a limit."""
-        self.check_holdings()
+        processes = processes_of(self.leader)
+        self._check(processes)
         used, awake = {}, False
-        for process in processes_of(self.leader):
+        for process in processes:
             with suppress(psutil.Error), process.oneshot():
                 used[process.pid] = _processor_time(process)
                 awake |= STATUS_IS_TRUE and process.status() in _NOT_ASLEEP
@@ -149,8 +151,11 @@ class Meter:
 
     def check_holdings(self) -> None:
         """Raise `Stopped` if the run holds too many processes, or too much memory or disk."""
+        self._check(processes_of(self.leader, but=self.copies))
+
+    def _check(self, processes: list[psutil.Process]) -> None:
         threads = memory = 0
-        for process in processes_of(self.leader):
+        for process in processes:
             with suppress(psutil.Error), process.oneshot():
                 if process.pid not in self.copies:
                     threads += process.num_threads()

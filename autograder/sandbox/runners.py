@@ -362,7 +362,6 @@ class Sandbox:
         self.meter = meter
 
     def end_all_but(self, spared: set[int]) -> None:
-        for process in limits.processes_of(self.meter.leader):
-            if process.pid not in spared:
-                with suppress(psutil.Error):
-                    process.kill()
+        for process in limits.processes_of(self.meter.leader, but=spared):
+            with suppress(psutil.Error):
+                process.kill()

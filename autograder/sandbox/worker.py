@@ -12,7 +12,6 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
@@ -26,17 +25,14 @@ from autograder.sandbox.shell import Shell
 from labkit.checking.calling import ask, seed_randomness
 from labkit.checking.records import Question
 
-_LIBRARIES = ["scipy.cluster.hierarchy", "seaborn", "sklearn.cluster", "sklearn.mixture"]
 _encode = json.JSONEncoder().encode
 
 
 def load_libraries() -> Shell:
-    """Import what notebooks use, so that no student is charged the time or the memory."""
+    """Import what every notebook uses, so that no student is charged the time or the memory."""
     # threadpoolctl would look for thread pools in /proc, which is closed. Each has one thread.
     ThreadpoolController.__init__ = lambda self: setattr(self, "lib_controllers", [])
     shell = Shell.start()
-    for name in _LIBRARIES:
-        import_module(name)
     for name in set(labkit.__all__) - {"widgets"}:
         getattr(labkit, name)
     return shell
