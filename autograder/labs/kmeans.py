@@ -482,7 +482,7 @@ def update_truncated(X, labels, centroids):
 
 @exercise.mistake(
     "A cluster without rows got NaN, the mean of nothing, which spoils every later distance. "
-    "Leave that centroid where it was."
+    "Leave that centroid where it was. The test for such a cluster is (labels == k).sum() == 0."
 )
 def empty_is_nan(X, labels, centroids):
     return np.array([X[labels == k].mean(axis=0) for k in range(len(centroids))])
@@ -599,9 +599,9 @@ exercise = Exercise(
 exercise.visible(
     case(np.array([[0, 0], [2, 4], [9, 9]]), np.array([0, 0, 1])),
     case(
-        np.array([[1, 0, 2], [7, 8, 8], [2, 2, 1], [9, 7, 6], [0, 3, 1], [4, 9, 0]]),
-        np.array([1, 0, 1, 0, 1, 2]),
-        note="three clusters of different sizes",
+        np.array([[1, 0, 2], [7, 8, 8], [2, 2, 1], [9, 7, 6], [0, 3, 1], [4, 9, 0], [5, 7, 0]]),
+        np.array([1, 0, 1, 0, 1, 2, 2]),
+        note="three clusters, not all of one size",
     ),
     case(
         np.array([[0, 0], [8, 2], [9, 1], [11, 2]]),

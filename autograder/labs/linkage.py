@@ -785,6 +785,14 @@ def flat_rows(X, between=ward):
     return build_tree(X, lambda *pair: measure(*(A[0] if len(A) == 1 else A for A in pair)))
 
 
+@exercise.mistake(
+    "You hand between the rows' numbers. It needs the rows themselves: index X with each list."
+)
+def numbers_for_rows(X, between=ward):
+    measure = ward_per_row if between == "ward_per_row" else between
+    return build_tree(np.arange(len(X)), measure)
+
+
 @exercise.also_correct
 def with_lists_in_another_order(X, between=ward):
     between = ward_per_row if between == "ward_per_row" else between
@@ -963,6 +971,11 @@ def k_merges(Z, k):
     return cut_tree(Z, len(Z) + 1 - k)
 
 
+@exercise.mistake("You replay the first k merges. To leave k of the n clusters, replay n - k.")
+def first_k_merges(Z, k):
+    return cut_tree(Z, len(Z) + 1 - len(Z[:k]))
+
+
 @exercise.mistake(
     "You get the wrong number of clusters when a later merge is lower than an earlier one, as a "
     "cut at a height does. Count merges instead."
@@ -1127,6 +1140,13 @@ def straight_up(pair):
 )
 def mirrored(pair):
     return pair.mean(axis=0) + 0.9 * (pair[1] - pair[0])[::-1]
+
+
+@exercise.mistake(
+    "Your sideways arrow is right, but it sets off from (0, 0). Add the middle of the pair to it."
+)
+def from_the_origin(pair):
+    return beside(pair, 0.9) - pair.mean(axis=0)
 
 
 @exercise.also_correct

@@ -332,6 +332,14 @@ def no_axis(X, centres):
 
 
 @exercise.mistake(
+    "Two things to mend. You took one median of all a cluster's numbers: take one for each column, "
+    "with axis=0. And your medians have lost their halves: make the result an array of floats."
+)
+def no_axis_and_truncated(X, centres):
+    return no_axis(X, centres).astype(centres.dtype)
+
+
+@exercise.mistake(
     "You added up the differences and then took the absolute value, so they can cancel. Take "
     "absolute values first."
 )
@@ -789,6 +797,18 @@ def one_step_only(X, core, eps):
 
 
 @exercise.mistake(
+    "A cluster reaches only the neighbours of the core point that starts it, and a later cluster "
+    "can take those away. Go on from each core point that joins, until none is left."
+)
+def one_step_and_overwritten(X, core, eps):
+    labels = np.full(len(X), -1)
+    for i in np.flatnonzero(core):
+        if labels[i] < 0:
+            labels[between_all(X)[i] <= eps] = i
+    return labels
+
+
+@exercise.mistake(
     "A chain whose rows come out of order breaks into pieces, as it does in a single pass through "
     "the rows. Follow each cluster to its end before you start the next."
 )
@@ -1030,6 +1050,13 @@ def all_components(X, share):
 @exercise.mistake("You scaled the columns first. That is often wise, but here only centre them.")
 def scaled_first(X, share):
     return leading_scores(labkit.zscore(X), share)
+
+
+@exercise.mistake(
+    "You scaled the columns first, as StandardScaler does. Leave that out: here, only centre them."
+)
+def standard_scaler_first(X, share):
+    return decomposition.PCA(share).fit_transform((X - X.mean(axis=0)) / X.std(axis=0))
 
 
 @exercise.mistake("You always keep two components. Let share decide how many.")

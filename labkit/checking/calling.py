@@ -46,7 +46,7 @@ def ask(
     if question.read_code and outcomes:
         if "blank" in outcomes[0]:
             outcomes[0]["blank"] = _misspelt(namespace, question.name) or outcomes[0]["blank"]
-        elif clues := read_clues(answer):
+        elif clues := read_clues(answer, max(map(len, question.inputs))):
             outcomes[0]["clues"] = clues
     return outcomes
 

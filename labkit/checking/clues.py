@@ -10,6 +10,7 @@ import inspect
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ import pandas as pd
 
 # Methods and functions that return their result and change nothing, and those that do the reverse.
 _RETURN_IT = re.compile(
-    "abs|assign|astype|clip|concat|delete|drop(_duplicates|na)?|exp|fillna|fit_transform|log(1p)?|"
+    "abs|assign|astype|clip|concat|delete|drop(_duplicates|na)?|exp|fillna|log(1p)?|"
     "mask|(max|min)imum|rename|replace|(re)?set_index|reshape|sort_(index|values)|sqrt|unique|"
     "vstack|where|zscore"
 )
@@ -40,22 +41,26 @@ def called_names(answer: Any) -> list[str]:
     return list(dict.fromkeys(call.func.id for call in calls if isinstance(call.func, ast.Name)))
 
 
-def read_clues(answer: Any) -> dict[str, list[str]]:
-    """Sentences by kind: "slips", "arguments", "outside", "unused", "doubts" and "no return"."""
+def read_clues(answer: Any, passed: int) -> dict[str, list[str]]:
+    """Sentences by kind: "slips", "arguments", "outside", "unused", "doubts" and "no return".
+
+    `passed` is how many arguments the check gives to the answer.
+    """
     if not (function := parsed(answer)):
         return {}
     nodes = list(ast.walk(function))
     read = _read(function)
     own = {node.arg for node in nodes if isinstance(node, ast.arg)}
     own |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    notebook = getattr(answer, "__globals__", {})
     clues = {
-        "slips": [sentence for node in nodes for sentence in _slips(node)],
-        "arguments": list(_idle_arguments(function, read)),
-        "outside": list(_outside_variables(getattr(answer, "__globals__", {}), read - own)),
+        "slips": [s for node in nodes for s in (*_slips(node), *_misused_calls(node, function))],
+        "arguments": list(_idle_arguments(function, read, passed)),
+        "outside": [*_carried_over(function, notebook, own), *_outside_data(notebook, read - own)],
         "unused": list(_unused(function, read)),
-        "doubts": list(_doubts(function)),
+        "doubts": [*_doubts(function), *_outside_numbers(notebook, read - own)],
     }
-    if not any(isinstance(node, ast.Return | ast.Yield) and node.value for node in nodes):
+    if not _returns_a_value(function):
         clues["no return"] = [
             "Your function has no `return` with a value, so it hands back nothing. Printing the "
             "result, or leaving it on the last line, is not enough: end with `return` and the "
@@ -85,8 +90,33 @@ def _read(*trees: ast.AST) -> set[str]:
     return names
 
 
+def _returns_a_value(node: ast.AST) -> bool:
+    """A `return` in a function that is defined inside this one does not count."""
+    if isinstance(node, ast.Return | ast.Yield):
+        return node.value is not None
+    inside = (part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.FunctionDef))
+    return any(map(_returns_a_value, inside))
+
+
 def _slips(node: ast.AST) -> Iterator[str]:
     match node:
+        case ast.Assign(value=ast.Constant(EllipsisType())):
+            yield f"{_quoted(node)} is not filled in yet. Put your code in place of the dots."
+        case ast.For(body=[ast.Pass() | ast.Expr(ast.Constant())]):
+            yield f"Your loop over {_quoted(node.iter)} does nothing yet. Fill in its body."
+        case ast.Assign([target], ast.UnaryOp(ast.UAdd())):
+            yield f"=+ replaces {_quoted(target)}. To add to it, write +=."
+        case ast.Return(ast.Call(ast.Name("print"))):
+            yield "You return what `print` gives back, which is None. Return the result itself."
+        case ast.If(ast.Attribute(attr="all" | "any") as test):
+            yield f"{_quoted(test)} is not called, so it always counts as true. Put () after it."
+        case ast.Compare(ast.Call(ast.Name("len"), [ast.Compare() as test]), _, [ast.Constant()]):
+            yield (
+                f"{_quoted(node.left)} counts every entry, True or False. To count those that are "
+                f"True, write `({ast.unparse(test)}).sum()`."
+            )
+        case ast.Expr(ast.BinOp() as value):
+            yield f"You work out {_quoted(value)} and do not keep it. Assign it, or return it."
         case ast.For(body=body) | ast.While(body=body) if _always_returns(body):
             yield (
                 "A `return` inside your loop ends the function on the loop's first pass. Move it "
@@ -133,6 +163,38 @@ def _slips(node: ast.AST) -> Iterator[str]:
             yield f"{_quoted(node)} is always true. Write out both comparisons, or use `in`."
 
 
+def _misused_calls(node: ast.AST, function: ast.FunctionDef) -> Iterator[str]:
+    """Library calls that are slips only in view of the rest of the function."""
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(model, "fit_transform"))):
+            if ast.unparse(function).count(f"{ast.unparse(model)}.") == 1:  # never asked again
+                yield (
+                    f"{_quoted(node)} gives back new values and leaves its argument as it was. "
+                    "Assign them to a name, and go on with that."
+                )
+        case ast.Return(ast.Call(func)) | ast.Assign(value=ast.Call(func)):
+            match func:
+                case ast.Attribute(model, "fit_transform") if _is_kmeans(model, function):
+                    if not re.search(r"min\(|\.labels_|\.inertia_", ast.unparse(function)):
+                        yield (
+                            "The fit_transform of K-means gives each row's distances to the "
+                            "centres. For the labels, use fit_predict."
+                        )
+        case ast.Call(ast.Attribute(ast.Name("np"), "corrcoef" | "cov"), [ast.Name(name)], []):
+            arguments = [argument.arg for argument in function.args.args]
+            if name in arguments and name not in map(_assigned, ast.walk(function)):
+                yield (
+                    f"{_quoted(node)} compares the rows of `{name}`. To compare its columns, add "
+                    "rowvar=False."
+                )
+
+
+def _is_kmeans(model: ast.expr, function: ast.FunctionDef) -> bool:
+    lines = (node for node in ast.walk(function) if isinstance(node, ast.Assign))
+    made = [line.value for line in lines if _assigned(line) == ast.unparse(model)] or [model]
+    return all(isinstance(value, ast.Call) and _called(value) == "KMeans" for value in made)
+
+
 def _always_returns(body: list[ast.stmt]) -> bool:
     for statement in body:
         if any(isinstance(node, ast.Continue | ast.Break) for node in ast.walk(statement)):
@@ -170,8 +232,8 @@ def _assigned(statement: ast.AST) -> str | None:
     return None
 
 
-def _idle_arguments(function: ast.FunctionDef, read: set[str]) -> Iterator[str]:
-    for name in (argument.arg for argument in function.args.args):
+def _idle_arguments(function: ast.FunctionDef, read: set[str], passed: int) -> Iterator[str]:
+    for name in (argument.arg for argument in function.args.args[:passed]):
         if name not in read:
             yield f"Your function never uses its argument `{name}`. Work it into the calculation."
             continue
@@ -182,7 +244,42 @@ def _idle_arguments(function: ast.FunctionDef, read: set[str]) -> Iterator[str]:
             )
 
 
-def _outside_variables(notebook: dict[str, Any], read: set[str]) -> Iterator[str]:
+def _replaced(*trees: ast.AST) -> set[str | None]:
+    """The names that are given a value which does not build on their last one."""
+    lines = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Assign))
+    return {_assigned(line) for line in lines if _assigned(line) not in _read(line.value)}
+
+
+def _carried_over(
+    function: ast.FunctionDef, notebook: dict[str, Any], own: set[str]
+) -> Iterator[str]:
+    """Totals and collections that are begun outside the function, and grow with every call."""
+    names = []
+    for node in ast.walk(function):
+        match node:
+            case ast.Global(declared):
+                names += [name for name in declared if name in own - _replaced(function)]
+            case ast.Call(ast.Attribute(ast.Name(name), "append" | "extend" | "add")) | (
+                ast.Subscript(ast.Name(name), _, ast.Store())
+            ) if name not in own and isinstance(notebook.get(name), list | dict | set):
+                names.append(name)
+    for name in dict.fromkeys(names):
+        yield (
+            f"`{name}` is made outside your function, so what one call puts into it is there for "
+            "the next. Make it afresh inside the function."
+        )
+
+
+def _outside_numbers(notebook: dict[str, Any], read: set[str]) -> Iterator[str]:
+    for name in sorted(read):
+        if isinstance(notebook.get(name), int | np.integer):
+            yield (
+                f"Your function reads `{name}` from the notebook, where it is {notebook[name]} "
+                "whatever is passed in. Should it be worked out from the arguments?"
+            )
+
+
+def _outside_data(notebook: dict[str, Any], read: set[str]) -> Iterator[str]:
     for name in sorted(read):
         if isinstance(notebook.get(name), pd.DataFrame | pd.Series | np.ndarray):
             yield (
@@ -195,7 +292,26 @@ def _doubts(function: ast.FunctionDef) -> Iterator[str]:
     arguments = {argument.arg for argument in function.args.args}
     for position, loop in enumerate(function.body):
         if isinstance(loop, _Loop):
-            yield from _loop_doubts(loop, arguments, _read(*function.body[position + 1 :]))
+            rest = function.body[position + 1 :]
+            rest = [line for line in rest if not ast.unparse(line).startswith("print(")]
+            yield from _loop_doubts(loop, arguments, _read(*rest) - _replaced(*rest))
+    for node in ast.walk(function):
+        match node:
+            case ast.BinOp(op=ast.Div(), right=ast.Constant(int(number))) if number > 100:
+                yield (
+                    f"You divide by {number}, whatever is passed in. Should that number be worked "
+                    "out from the arguments?"
+                )
+            case ast.For(body=[*_, ast.For(ast.Name(item)) as loop, ast.Assign([place]) as line]):
+                if item in _read(place) and not _breaks(loop):
+                    yield (
+                        f"{_quoted(line)} comes after the loop over `{item}`, so it is done for "
+                        f"the last `{item}` only. Indent it into that loop."
+                    )
+
+
+def _breaks(loop: _Loop) -> bool:
+    return any(isinstance(node, ast.Break) for node in ast.walk(loop))
 
 
 def _unused(function: ast.FunctionDef, read: set[str]) -> Iterator[str]:
@@ -212,6 +328,8 @@ def _loop_doubts(loop: _Loop, arguments: set[str], used_later: set[str]) -> Iter
                 f"Your loop over `{items}` never uses `{item}`, so it does "
                 "not see the values that it runs over."
             )
+    if isinstance(loop, ast.While) or _breaks(loop):
+        return  # a search, whose last pass is meant to be the one that counts
     for statement in loop.body:
         name = _assigned(statement)
         if name not in used_later or not isinstance(statement, ast.Assign):
@@ -221,7 +339,7 @@ def _loop_doubts(loop: _Loop, arguments: set[str], used_later: set[str]) -> Iter
                 f"{_quoted(statement)} is inside the loop, so every pass wipes out the earlier "
                 "ones. Move it above the loop."
             )
-        elif name not in inside:
+        elif name not in inside and not isinstance(statement.value, ast.Constant):
             yield (
                 f"Every pass of your loop replaces `{name}`, so only the last one counts. Add to a "
                 "total with +=, or append to a list."

@@ -11,6 +11,8 @@ from typing import Any
 _ALIKE = [
     ("min", "max", "argmin", "argmax"),
     ("idxmin", "idxmax", "min", "max"),
+    ("argmin", "idxmin"),
+    ("argmax", "idxmax"),
     ("minimum", "maximum"),
     ("sum", "mean", "median", "count", "max"),
     ("nunique", "count", "unique", "size"),
@@ -24,7 +26,10 @@ _ALIKE = [
     ("day", "days"),
     ("first", "last", "max"),
 ]
-_REDUCTIONS = {*_ALIKE[0], *_ALIKE[1], *_ALIKE[3], *_ALIKE[5], *_ALIKE[6], "norm", "unique", "sort"}
+_REDUCTIONS = {
+    *("min", "max", "argmin", "argmax", "idxmin", "idxmax", "sum", "mean", "median", "count"),
+    *("std", "var", "any", "all", "norm", "unique", "sort"),
+}
 _REMOVABLE = ("sqrt", "abs", "round", "int", "sorted", "sum", "mean", "astype")
 _OPERATORS: dict[type, tuple[type, ...]] = {
     ast.Lt: (ast.LtE, ast.Gt, ast.GtE),
@@ -66,6 +71,9 @@ class Edit:
 def edits(function: ast.FunctionDef, texts: list[str]) -> Iterator[Edit]:
     """`texts` are those that the function is given as arguments."""
     places = [place for statement in function.body for place in _places(function, statement)]
+    for parent, _, node in places:
+        if isinstance(node, ast.If) and isinstance(parent, ast.If):
+            vars(node)["is_elif"] = node.col_offset == parent.col_offset
     names = [argument.arg for argument in function.args.args]
     named = (node for *_, node in places if isinstance(node, ast.Name))
     names += [node.id for node in named if isinstance(node.ctx, ast.Store)]
@@ -102,7 +110,8 @@ def _places(
 
 
 def _first_line(statement: ast.AST) -> str:
-    return f"`{ast.unparse(statement).splitlines()[0]}`"
+    start = "el" if getattr(statement, "is_elif", False) else ""  # alone, it would read `if`
+    return f"`{start}{ast.unparse(statement).splitlines()[0]}`"
 
 
 def _replacing(parent: ast.AST, line: ast.stmt, old: ast.AST, new: ast.AST) -> Edit:
@@ -197,6 +206,8 @@ def _methods(node: Any) -> Iterator[ast.AST]:
             yield _parsed("{}.astype(float)", values)
         case ast.Call(ast.Name("sum" | "min" | "max" as name), [values]):
             yield _parsed(f"np.{name}({{}})", values)
+        case ast.Call(ast.Name("len"), [ast.Compare() as test]):
+            yield _parsed("{}.sum()", test)
         case ast.Call(ast.Name("list"), [_]):
             yield _parsed("np.array({})", node)
         case ast.Subscript(ast.Name() | ast.Subscript() as table):

@@ -80,6 +80,29 @@ def verdict(body, known=None):
         ("return pd.DataFrame(X).drop(columns=0, inplace=True)", "Leave out inplace=True"),
         ("print(X / 7)", "no `return`"),
         ("return 3", "never uses its argument `X`"),
+        ("return print(X)", "Return the result itself"),
+        ("X / 7\nreturn X + 9", "work out `X / 7` and do not keep it"),
+        ("np.abs(X)", "no `return`"),
+        ("def f(X):\n    return X / 7", "no `return`"),
+        ("Y = ...\nreturn Y / X", "in place of the dots"),
+        ("for row in X:\n    pass\nreturn X", "does nothing yet"),
+        ("t = 0\nt =+ X\nreturn t", "write +="),
+        ("if (X > 0).all:\n    return X", "always counts as true"),
+        ("return X if len(X > 5) > 0 else 0", "`(X > 5).sum()`"),
+        ("return np.corrcoef(X)", "rowvar=False"),
+        ("return np.sin(X) / 150", "divide by 150"),
+        ("return [None for row in X]", "holds None"),
+        ("return min(X)", "`X.min()`"),
+        ("return sqrt(X)", "`np.sqrt`"),
+        ("return X if pd.DataFrame(X).sum() > 1 else 0", "test one at a time"),
+        ("return pd.Series(['a'], dtype='category') - 'a'", "is_numeric_dtype"),
+        ("return labkit.zscore(X, 1, 2, 3, 4)", "leave out what it does not take"),
+        ("return np.sin(X[:, :1])", "how many columns"),
+        (
+            "for i in range(len(X)):\n    for j in range(2):\n        d = X[i, j] / 7\n"
+            "    X[i, j] = d\nreturn X + 0",
+            "Indent it into that loop",
+        ),
     ],
 )
 def test_a_slip_is_put_into_words(body, words):
@@ -93,6 +116,47 @@ def test_nothing_is_claimed_that_the_code_does_not_bear_out():
     assert "first pass" not in verdict(early).message
     named = record("return pd.DataFrame(X / 7).add_prefix('a')")
     assert "rounded" not in verdict("return pd.DataFrame(X / 7).add_prefix('b')", named).message
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("return size", "np.size"),
+        ("X = X.T\nreturn np.cov(X)", "rowvar"),
+        ("return X if X > min(X) else 0", "cannot take a table"),
+        ("for r in X:\n    d = []\n    d.append(r)\nprint(d)\nreturn np.sin(X)", "wipes out"),
+        ("for r in X:\n    d = r\nd = np.sin(X)\nreturn d", "only the last one"),
+        ("for r in X:\n    d = r\n    if r[0]:\n        break\nreturn d * X", "only the last one"),
+    ],
+)
+def test_advice_that_does_not_fit_the_code_is_not_given(body, words):
+    assert words not in verdict(body).message
+
+
+def test_none_is_not_taken_for_nan():
+    assert "NaN" not in verdict("if X is None:\n    return 1", record("return X.sum()")).message
+
+
+@pytest.mark.parametrize(
+    ("code", "words", "said"),
+    [
+        ("out = []\ndef f(X):\n    out.append(X[0, 0])\n    return out", "afresh", True),
+        ("t = 0\ndef f(X):\n    global t\n    t += X.sum()\n    return t", "afresh", True),
+        ("def f(X):\n    global t\n    t = 0\n    t += X.sum()\n    return t", "afresh", False),
+        ("k = 2\ndef f(X):\n    return np.sin(X * k)", "where it is 2", True),
+        ("def f(X, verbose=False):\n    return np.sin(X)", "verbose", False),
+    ],
+)
+def test_what_stands_round_the_body_is_read_too(code, words, said):
+    known = record()
+    outcomes = ask(cell(code), replace(known.question(), read_code=True))
+    assert (words in judge(known, outcomes).message) == said
+
+
+def test_a_slip_that_a_known_mistake_names_is_said_once():
+    body = "return X - X.mean() / X.std()"
+    known = record(mistakes={"Put brackets round the subtraction.": body})
+    assert verdict(body, known).message.count("Put brackets") == 1
 
 
 def test_a_known_mistake_is_seen_through_a_second_slip_but_not_through_its_own_constant():
@@ -163,6 +227,11 @@ def test_no_word_of_an_outcome_on_a_hidden_case_is_repeated(key, kind, mixed):
             "t, j = 0, 1\nwhile j < X.shape[1]:\n    t = t + X[:, j]\n    j += 1\nreturn t",
             "to `t, j = (0, 0)`",
         ),
+        (
+            "if X is None:\n    return 0\nelif X.ndim < 2:\n    return X.sum(axis=1)",
+            "change `elif X.ndim < 2:` to `elif ",
+        ),
+        ("return [sum(r) * len(r == r[0]) for r in X]", "(r == r[0]).sum()"),
         ("return np.sin(X)", None),
     ],
 )
@@ -186,6 +255,32 @@ def test_a_fault_in_an_earlier_exercise_is_not_laid_on_a_later_one():
     )
     (sentence,) = advice_on("kmeans", "assign", code).sentences
     assert "`squared_distances`, which does not pass" in sentence
+
+
+@pytest.mark.parametrize(
+    ("lab", "head", "body", "words"),
+    [
+        ("iris", "cluster_flowers(X, k)", "return KMeans(k).fit_transform(X)", "use fit_predict"),
+        ("iris", "cluster_scaled(X, k)", "return KMeans(k).fit(Scaler().fit(X))", "Scaler itself"),
+        ("iris", "cluster_scaled(X, k)", "Scaler().fit_transform(X); return X", "Assign them"),
+        ("iris", "purity(table)", "return f'Purity: {table.size}'", "the number itself"),
+        ("college", "spending_range(colleges)", "return colleges['Name']", "`colleges.index`"),
+        ("linkage", "cluster_distance(A, B, method)", "return method == single", "write 'single'"),
+        (
+            "shapes",
+            "leading_scores(X, share)",
+            "return PCA(share).fit_transform(Scaler().fit_transform(X))",
+            "only centre them",
+        ),
+    ],
+)
+@pytest.mark.slow
+def test_a_slip_in_a_shipped_lab_is_put_into_words(lab, head, body, words):
+    code = (
+        "from sklearn.cluster import KMeans\nfrom sklearn.decomposition import PCA\n"
+        f"from sklearn.preprocessing import StandardScaler as Scaler\ndef {head}:\n    {body}"
+    )
+    assert words in " ".join(advice_on(lab, head.partition("(")[0], code).sentences)
 
 
 def test_a_misspelt_function_is_pointed_out():

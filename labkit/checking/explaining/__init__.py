@@ -5,6 +5,7 @@ the error or the source show, and offers causes only as things to look for.
 """
 
 import json
+import re
 from dataclasses import dataclass
 
 from labkit.checking.explaining.errors import explain_error
@@ -35,6 +36,7 @@ def explain(record: Record, trials: list[Trial], mistakes: dict[str, str]) -> Ex
     smallest, slips = failed[0], read("slips")
     if mistakes:
         named = "\nOr: ".join(mistakes.values())
+        slips = [slip for slip in slips if not _phrases(slip) & _phrases(named)]  # said once
         return Explanation([*slips, named, *([] if slips else read("unused")[:1])], smallest)
     if all(OUT_OF_ORDER in trial.fault for trial in failed):
         return Explanation([*slips, smallest.fault], smallest)
@@ -51,12 +53,15 @@ def explain(record: Record, trials: list[Trial], mistakes: dict[str, str]) -> Ex
             f"{empty.fault} See that every path through it ends in a `return`, and that what you "
             "return has been given a value."
         )
-        found = slips or read("no return") or [advice, *narrow_down(record, trials, empty)]
+        found = slips + read("no return") or [advice, *narrow_down(record, trials, empty)]
         return Explanation(found, empty)
     slips += read("arguments")[:1] + read("outside")[:1]
-    related = explain_relation(record, trials)
-    if found := slips + related or explain_form(record, failed):
+    if read("outside"):  # results that do not come from the arguments say nothing more
+        return Explanation(slips, smallest)
+    if found := slips + explain_relation(record, trials):
         return Explanation(found, smallest)
+    if found := explain_form(record, failed):
+        return Explanation(found + read("doubts", "unused")[:1], smallest)
     if found := mistakes_case_by_case(record, failed):
         return Explanation(found, smallest)
     found = read("doubts", "unused")[:1] + narrow_down(record, trials, smallest)
@@ -64,6 +69,12 @@ def explain(record: Record, trials: list[Trial], mistakes: dict[str, str]) -> Ex
     if isinstance(Rule.named(smallest.case.rule), Close):  # the case shows which values differ
         rest.reverse()
     return Explanation([*found, *filter(None, rest)], smallest, bool(found))
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    """Every run of four words. Two sentences that share one give the same advice."""
+    words = re.findall(r"\w+", text.casefold())
+    return {tuple(words[at : at + 4]) for at in range(len(words) - 3)}
 
 
 def _no_value(record: Record, trial: Trial) -> str:

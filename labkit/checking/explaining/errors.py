@@ -66,7 +66,7 @@ def _by_name(record: Record, trial: Trial, text: str) -> Iterator[str]:
     if trial.outcome.get("from") == "labkit":
         yield f"labkit refuses what you pass to it: {trial.outcome['message']}"
     elif match := re.match(r"NameError: name '(\w+)' is not defined", text):
-        yield _undefined(record, match[1], guess)
+        yield _undefined(record, trial, match[1], guess)
     elif re.match(rf"TypeError: {record.name}\(\) (takes|missing)", text):
         given = ", ".join(record.parameters[: len(trial.args)])
         yield f"The check calls `{record.name}({given})`. Keep the `def` line as it was given."
@@ -86,6 +86,11 @@ def _by_name(record: Record, trial: Trial, text: str) -> Iterator[str]:
             f"np.{call} takes one array, and reads a second argument as the axis. To work on two "
             f"values or arrays, write {pairwise}."
         )
+    elif "truth value of an array" in text and (builtin := _own_min_or_max(trial)):
+        yield (
+            f"Python's own {builtin[1]} cannot take a table. For one number from all of it, write "
+            f"`{builtin[2]}.{builtin[1]}()`; for one from each row, add axis=1."
+        )
     elif text.startswith("KeyError"):
         yield _missing_key(record, trial, text.removeprefix("KeyError: "))
 
@@ -102,11 +107,22 @@ def _two_to_a_reduction(trial: Trial) -> str:
     return ""
 
 
-def _undefined(record: Record, name: str, guess: str) -> str:
+def _own_min_or_max(trial: Trial) -> re.Match[str] | None:
+    """A call such as `min(D)`, if the failing line tests nothing else that may be an array."""
+    line = re.sub(r"""(el)?if \w+ == ["']\w+["']:""", "", str(trial.outcome.get("line", "")))
+    if re.search(r"\b(if|elif|while|and|or|not)\b", line):
+        return None
+    return re.search(r"(?<![\w.])(min|max)\((\w+)\)", line)
+
+
+def _undefined(record: Record, trial: Trial, name: str, guess: str) -> str:
     start = f"The name `{name}` is not defined."
+    if any(name in case.args for case in record.cases):
+        return f"{start} For the text, write {name!r}, with quotation marks."
     if name in _IMPORTS:
         return f"{start} Import it first, for example with `{_IMPORTS[name]}`."
-    if hasattr(np, name) and name not in record.parameters:
+    called = f"{name}(" in str(trial.outcome.get("line"))
+    if name in ("inf", "nan", "pi") or (called and hasattr(np, name)):
         return f"{start} For NumPy's, write `np.{name}`.{guess}"
     arguments = ", ".join(f"`{parameter}`" for parameter in record.parameters)
     return start + (
@@ -188,6 +204,14 @@ def _missing_key(record: Record, trial: Trial, key: str) -> str:
             )
         if word not in columns and (near := nearest_name(word, columns, 0.7)):
             return f"There is no {word!r} where you look for it. Did you mean the column {near!r}?"
+    for name, table in tables.items():
+        named_rows = pd.api.types.is_string_dtype(table.index)
+        if named_rows and asked and asked[0].casefold() in ("name", "names", "index"):
+            return (
+                f"There is no {asked[0]!r} where you look for it. The rows' names are in "
+                f"`{name}.index`, which is not a column. idxmin and idxmax give such a name, and "
+                "a single row has it as `.name`."
+            )
     if key.startswith("(") and tables:
         return (
             f"pandas takes {key[:60]} for a single name. For several columns, write a list inside "

@@ -45,8 +45,15 @@ def _kind(record: Record, failed: list[Trial]) -> Iterator[str]:
                     "it alone."
                 )
     for piece in got, *_pieces(got):
+        if piece is None:
+            yield (
+                "Your result holds None, which stands for no value at all. Look for a place that "
+                "is never filled in, or a function that prints where it should return."
+            )
         if isinstance(piece, Other):
             yield _object_words(piece.name)
+    if isinstance(got, str) and isinstance(expected, int | float):
+        yield "Your result is a piece of text. Return the number itself, with nothing round it."
     if isinstance(got, str) and not isinstance(expected, str):
         yield (
             "Your result is one piece of text. Return the values themselves. To make text of each "
@@ -157,9 +164,11 @@ def _shape(record: Record, trial: Trial) -> Iterator[str]:
         )
     elif mine.ndim > theirs.ndim:
         yield (
-            f"{gap}. Return only what is asked for, and look for a missing sum or choice along an "
-            "axis."
+            f"{gap}. See what your last step gives: it may be another thing than is asked for, or "
+            "still need a sum or a choice along an axis."
         )
+    elif mine.ndim == theirs.ndim == 2 and len(mine) == len(theirs):
+        yield f"{gap}. Look at what decides how many columns it gets. {record.checklist}".strip()
     else:
         yield (
             f"{gap}. Check each axis, what each loop runs over, and in which loop you store a "

@@ -25,6 +25,18 @@ PHRASES = [
         "collects them as large as they are. {arguments}",
     ),
     (
+        r"truth value of a (Series|DataFrame) is ambiguous",
+        "A whole {0}, with a value for each row or column, stands where Python needs one True or "
+        "False, as after `if`, `and` or `or`. To decide for each by itself, loop over them and "
+        "test one at a time, or combine tests with & and |. Use .all() or .any() only if one "
+        "decision is meant for them all.",
+    ),
+    (
+        r"real number, not '(StandardScaler|MinMaxScaler|PCA)'",
+        "You pass the {0} itself where numbers belong. Its fit gives back the same object: for "
+        "the new values, use fit_transform.",
+    ),
+    (
         r"truth value of .* is ambiguous",
         "A whole array or column stands where Python needs one True or False: after `if`, `while`, "
         "`and`, `or` or `not`, or inside Python's own min or max. Test one entry at a time, or ask "
@@ -168,10 +180,16 @@ PHRASES = [
         "tuple(row).",
     ),
     (
+        r"unsupported operand.*'Categorical'|Categorical is not ordered|category cannot perform",
+        "A column of categories has got into a calculation with numbers. Leave it out, or give it "
+        "a branch of its own. If you have one, its test misses this column, whose dtype is "
+        "'category', not object or str: ask pd.api.types.is_numeric_dtype(column).",
+    ),
+    (
         r"could not convert string to float: (.{1,30})|[Cc]annot perform .* with (?:string|"
         r"str) dtype|(?:dtype|type) '?(?:str|category)'? does not support|"
         r"Could not convert .* to numeric|'Categorical'|"
-        r"Categorical is not ordered|category cannot perform|Unordered Categoricals|not numeric|"
+        r"Unordered Categoricals|not numeric|"
         r"non-numeric|holds? text",
         "Text or categories have got into a calculation with numbers. Leave such columns out first "
         "and keep the result, or treat them in a branch of their own. {arguments}",
@@ -249,6 +267,11 @@ PHRASES = [
         r"(\S+)\(\) missing \d+ required (?:positional )?arguments?: (.*)",
         "Your call of `{0}` lacks {1}. Pass everything that it needs, in order. If it is a method, "
         "make the object first, with brackets after the class's name.",
+    ),
+    (
+        r"^TypeError: (?!\w*(?:stack|concat))(\w+)\(\) (takes \d+ positional .* given)",
+        "`{0}` {1}. Look up its arguments with ? after its name, and leave out what it does not "
+        "take.",
     ),
     (
         r"(\S+?)(?:\.__init__)?\(\) (takes .* given|got multiple values for argument '\w+')",

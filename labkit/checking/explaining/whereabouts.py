@@ -57,7 +57,7 @@ def narrow_down(record: Record, trials: list[Trial], shown: Trial) -> list[str]:
     """At most one sentence on the cases, and one on the values of the case that is shown."""
     found = [next(_among_cases(record, trials, shown), "")]
     rule = Rule.named(shown.case.rule, shown.decimals)
-    if type(rule) is Close:
+    if type(rule) is Close and shown.got is not None:
         with suppress(Exception):  # an answer can be anything at all
             found.append(next(_among_values(rule, shown), "") or _broken_law(trials, shown))
     return [sentence for sentence in found if sentence]
