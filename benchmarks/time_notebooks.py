@@ -1,12 +1,12 @@
 """What a student waits for: a chapter in a clean kernel, a widget's redraw, and a check."""
 
 import json
+import os
 import tempfile
 import time
 from contextlib import redirect_stdout
 from functools import partial
 from io import StringIO
-from statistics import median
 
 import nbformat
 from nbclient import NotebookClient
@@ -32,31 +32,36 @@ print(json.dumps([finished, redraws]))
 """
 
 
-def chapter_rows(path):
+def chapter_seconds(path):
+    """The time to run the chapter, and that of its slowest redraw."""
     notebook = nbformat.read(path, 4)
     notebook.cells.append(nbformat.v4.new_code_cell(MOVE_CONTROLS))
     with tempfile.TemporaryDirectory() as scratch:
         started = time.time()
         NotebookClient(notebook, resources={"metadata": {"path": scratch}}).execute()
     finished, redraws = json.loads(notebook.cells[-1].outputs[0].text)
-    yield Row(f"Run `{path.stem}`", finished - started, target=15)
-    note = f"median of {len(redraws)}: {median(redraws) * 1000:.0f} ms"
-    yield Row("Its slowest redraw", max(redraws), target=0.3, note=note)
+    return finished - started, max(redraws)
 
 
-def check_row(path):
+def slowest_check(path):
     exercises = [task for task in read_master(path).tasks if isinstance(task, Exercise)]
     with redirect_stdout(StringIO()):
         times = {
-            task.name: timed(partial(labkit.check, path.stem, task.name, task.solution), 0.2)[0]
+            task.name: timed(partial(labkit.check, path.stem, task.name, task.solution), 0.05)[0]
             for task in exercises
         }
-    slowest = max(times, key=times.get)
-    note = f"`{slowest}`; median {median(times.values()) * 1000:.0f} ms"
-    return Row(f"Slowest `check` in `{path.stem}`", times[slowest], target=0.1, note=note)
+    return max(times.values())
+
+
+def slowest(work, times, limit):
+    name = max(times, key=times.get)
+    return Row(f"Slowest {work}", times[name], target=limit, note=f"in `{name}`")
 
 
 def rows(options):
-    for path in sorted(NOTEBOOKS.glob("chapters/*.ipynb")):
-        yield from chapter_rows(path)
-    yield from map(check_row, masters_in(SHIPPED))
+    os.environ["LABKIT_NUMBA"] = "0"
+    chapters = {path.stem: chapter_seconds(path) for path in NOTEBOOKS.glob("chapters/*.ipynb")}
+    yield slowest("chapter, in a new kernel", {name: t[0] for name, t in chapters.items()}, 15)
+    yield slowest("redraw", {name: t[1] for name, t in chapters.items()}, 0.3)
+    yield slowest("check", {path.stem: slowest_check(path) for path in masters_in(SHIPPED)}, 0.1)
+    del os.environ["LABKIT_NUMBA"]
