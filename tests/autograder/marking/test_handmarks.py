@@ -12,8 +12,8 @@ from autograder.handmarks import Basis, Given, Mark
 from autograder.marking.scores import standings
 from autograder.upgrade import open_course
 from tests.autograder.marking.classes import (
-    SLIP,
     answering,
+    autograder,
     correct,
     feedback,
     points,
@@ -87,7 +87,7 @@ def test_an_override_and_its_comment_stay_with_the_code_that_they_were_for(cours
         resubmit(course, bob=answering(course, "bob"))
         assert points(course, "misplaced-visible")["bob"] is None
         assert "Nearly there." not in feedback(course, "bob")
-    resubmit(course, bob=answering(course, "bob").set("misplaced", SLIP))
+    autograder(course, "versions", "iris", "bob", "--pin", 1)
     assert points(course, "misplaced-visible")["bob"] == 0.5
     assert "Nearly there." in feedback(course, "bob")
 
