@@ -98,7 +98,41 @@ class Course:
 
     def labs(self, chosen: list[str] | None = None) -> list[str]:
         """The labs that have been built, or those of them that are `chosen`."""
-        return choose(sorted(path.stem for path in self.root.glob("labs/[!.]*.json")), chosen)
+        built = sorted(path.stem for path in self.root.glob("labs/[!.]*.json"))
+        for name in chosen or []:
+            if name not in built and name in self.ordinary():
+                raise Refusal(
+                    f"{name} is an ordinary nbgrader assignment, and this is only for labs. "
+                    f"Hand it out with `nbgrader release_assignment`, or from {self.release(name)}."
+                )
+        return choose(built, chosen)
+
+    def ordinary(self) -> list[str]:
+        """The assignments that nbgrader has generated, and that have no master."""
+        rows = self.query("SELECT a.name FROM assignment a JOIN notebook ON assignment_id = a.id")
+        ours = {*self.labs(), *(path.stem for path in self.masters.glob("*.py"))}
+        return sorted({row["name"] for row in rows} - ours)
+
+    def assignments(self, chosen: list[str] | None = None) -> list[str]:
+        """All that can be graded, labs and ordinary assignments, or those that are `chosen`."""
+        known = sorted(self.labs() + self.ordinary())
+        for name in chosen or []:
+            if name not in known and any(self.source(name).glob("*.ipynb")):
+                has_master = (self.masters / f"{name}.py").exists()
+                command = "autograder build" if has_master else "nbgrader generate_assignment"
+                raise Refusal(f"{name} is not ready to be graded. Run `{command} {name}`.")
+        return choose(known, chosen)
+
+    def query(self, statement: str, *values: str) -> list[sqlite3.Row]:
+        """Read from the gradebook without nbgrader, which takes a second to load."""
+        if not (self.root / "gradebook.db").is_file():
+            return []
+        with closing(sqlite3.connect(self.root / "gradebook.db")) as database:
+            database.row_factory = sqlite3.Row
+            try:
+                return database.execute(statement, values).fetchall()
+            except sqlite3.DatabaseError as error:
+                raise Refusal(f"Cannot read the gradebook: {error}.") from None
 
     @contextmanager
     def gradebook(self) -> Iterator["Gradebook"]:

@@ -4,6 +4,7 @@ Writing goes through the tables: nbgrader's objects load every total with each r
 commit halfway through a student.
 """
 
+from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,7 +13,7 @@ from sqlalchemy import Table, bindparam, insert, select, update
 from sqlalchemy.orm import selectinload
 
 from autograder import inert
-from autograder.handmarks import CELL, COMMENT, GRADE, NOTEBOOK, SUBMISSION, HandMarks
+from autograder.handmarks import COMMENT, GRADE, NOTEBOOK, SUBMISSION, HandMarks
 from autograder.lab import Lab
 from autograder.results import Result
 from labkit.commandline import Refusal
@@ -25,36 +26,27 @@ class Marks:
 
     def __init__(self, gradebook: api.Gradebook, lab: Lab) -> None:
         self.session, self.lab = gradebook.db, lab
-        notebooks, assignments = api.Notebook.__table__, api.Assignment.__table__
-        both = select(notebooks.c.id, notebooks.c.assignment_id).join(assignments)
-        ids = self.session.execute(
-            both.where(assignments.c.name == lab.name, notebooks.c.name == lab.name)
-        ).first()
-        self.notebook_id, self.assignment_id = map(str, ids or ("", ""))
-        self._this_lab = NOTEBOOK.c.notebook_id == self.notebook_id
-        cells = self._rows(CELL, notebook_id=self.notebook_id)
-        self.graded = {cell.name: cell.id for cell in cells if cell.type == "GradeCell"}
-        self.commented = {cell.name: cell.id for cell in cells if cell.type == "SolutionCell"}
-        if self.graded.keys() != lab.points.keys():
+        self.by_hand = HandMarks(self.session, lab)
+        self.assignment_id = self.session.scalar(select(api.Assignment.id).filter_by(name=lab.name))
+        self._this_lab = NOTEBOOK.c.notebook_id.in_(self.by_hand.books)
+        graded = {self.by_hand.names[cell] for cell in self._cells(GRADE, self.by_hand.books)}
+        if graded != lab.points.keys() or not self.by_hand.books:
             raise Refusal(
                 f"The gradebook's {lab.name} is not the source's. Run `autograder build`."
             )
-        self.by_hand = HandMarks(self.session, lab)
 
     def has(self, student: str) -> bool:
         return bool(self._rows(SUBMISSION, assignment_id=self.assignment_id, student_id=student))
 
     def scores(self, student: str) -> dict[str, float | None]:
         """The automatic marks that the gradebook holds."""
-        query = select(CELL.c.name, GRADE.c.auto_score).select_from(
-            GRADE.join(CELL).join(NOTEBOOK, NOTEBOOK.c.id == GRADE.c.notebook_id).join(SUBMISSION)
-        )
+        query = select(GRADE).select_from(GRADE.join(NOTEBOOK).join(SUBMISSION))
         rows = self.session.execute(query.where(SUBMISSION.c.student_id == student, self._this_lab))
-        return {row.name: row.auto_score for row in rows}
+        return {self.by_hand.names[row.cell_id]: row.auto_score for row in rows}
 
     def count_unmarked(self) -> int:
-        waiting = select(NOTEBOOK.c.id).join(GRADE).where(GRADE.c.needs_manual_grade).distinct()
-        return len(self.session.execute(waiting.where(self._this_lab)).all())
+        waiting = select(NOTEBOOK.c.assignment_id).join(GRADE).where(GRADE.c.needs_manual_grade)
+        return len(self.session.execute(waiting.where(self._this_lab).distinct()).all())
 
     def enrol(self, result: Result, full_name: bool) -> None:
         """Add the student. A name that the gradebook has already is kept."""
@@ -73,9 +65,11 @@ class Marks:
         """Replace the automatic marks, and flag those given by hand that are now in doubt."""
         sent = self._row(SUBMISSION, assignment_id=self.assignment_id, student_id=result.student)
         self._change(SUBMISSION, [{"row": sent.id, "timestamp": _utc(result.submitted_at)}])
-        notebook = self._row(NOTEBOOK, notebook_id=self.notebook_id, assignment_id=sent.id).id
-        grades = self._entries(GRADE, notebook, self.graded)
-        comments = self._entries(COMMENT, notebook, self.commented)
+        grades, comments = {}, {}
+        for book in self.by_hand.books:
+            notebook = self._row(NOTEBOOK, notebook_id=book, assignment_id=sent.id).id
+            grades |= self._entries(GRADE, notebook, self._cells(GRADE, [book]))
+            comments |= self._entries(COMMENT, notebook, self._cells(COMMENT, [book]))
         changes = [
             {"row": grade.id, "auto_score": scores[n], "needs_manual_grade": scores[n] is None}
             for n, grade in grades.items()
@@ -96,17 +90,24 @@ class Marks:
             self.session.execute(insert(table).values(**wanted))
         return self._rows(table, **wanted)[0]
 
-    def _entries(self, table: Table, notebook: str, cells: dict[str, str]) -> dict[str, Any]:
+    def _cells(self, table: Table, books: Collection[str]) -> list[str]:
+        """The ids of the cells in these notebooks that take a grade, or a comment."""
+        kinds = "TaskCell", "GradeCell" if table is GRADE else "SolutionCell"
+        cells = self.by_hand.cells.values()
+        return [cell.id for cell in cells if cell.type in kinds and cell.notebook_id in books]
+
+    def _entries(self, table: Table, notebook: str, cells: list[str]) -> dict[str, Any]:
         """A submitted notebook's grades or comments by name, made where they are missing."""
         known = {row.cell_id for row in self._rows(table, notebook_id=notebook)}
-        if new := [cell for cell in cells.values() if cell not in known]:
+        if new := [cell for cell in cells if cell not in known]:
             rows = [{"cell_id": cell, "notebook_id": notebook} for cell in new]
             self.session.execute(insert(table), rows)
         by_cell = {row.cell_id: row for row in self._rows(table, notebook_id=notebook)}
-        return {name: by_cell[cell] for name, cell in cells.items()}
+        return {self.by_hand.names[cell]: by_cell[cell] for cell in cells}
 
     def _change(self, table: Table, rows: list[dict[str, Any]]) -> None:
-        self.session.execute(update(table).where(table.c.id == bindparam("row")), rows)
+        if rows:
+            self.session.execute(update(table).where(table.c.id == bindparam("row")), rows)
 
 
 def _utc(submitted_at: str | None) -> datetime | None:

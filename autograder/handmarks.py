@@ -70,7 +70,7 @@ class Basis:
     """What a mark is given for."""
 
     answer: str  # a digest
-    outcome: str  # of a test, if the grader could tell: passed or wrong
+    outcome: str  # of a test, if the grader could tell: passed, wrong, or its partial credit
     worth: float
     rubric: Rubric | None
 
@@ -211,10 +211,15 @@ class HandMarks:
         self.session, self.lab = session, lab
         _OURS.create_all(session.connection())
         self._tasks = {name: task for task in lab.tasks for name in task.points}
-        books = select(api.Notebook.id).join(api.Assignment).where(api.Assignment.name == lab.name)
-        self._books = list(session.scalars(books))
-        cells = select(CELL.c.id, CELL.c.name).where(CELL.c.notebook_id.in_(self._books))
-        self._names = {cell.id: cell.name for cell in session.execute(cells)}
+        books = select(api.Notebook.id, api.Notebook.name).join(api.Assignment)
+        rows = session.execute(books.where(api.Assignment.name == lab.name))
+        self.books = {book.id: book.name for book in rows}
+        cells = session.execute(select(CELL).where(CELL.c.notebook_id.in_(self.books)))
+        self.cells = {cell.id: cell for cell in cells}
+        self.names = {
+            cell.id: lab.name_of(self.books[cell.notebook_id], cell.name)
+            for cell in self.cells.values()
+        }
         self._worth = {
             cell.id: cell.max_score
             for model in (api.GradeCell, api.TaskCell)
@@ -231,7 +236,7 @@ class HandMarks:
         disputes = {tuple(row) for row in self.session.execute(waiting.filter_by(waiting=True))}
         marks = []
         for row in rows:
-            name = self._names[row.cell_id]
+            name = self.names[row.cell_id]
             task, result = self._tasks.get(name), results.get(row.student_id)
             now = self._basis(name, self._worth[row.cell_id], result)
             given, flag = _given(row, now), ""
@@ -249,7 +254,7 @@ class HandMarks:
         query = query.outerjoin(_EARLIER, _EARLIER.c.comment_id == COMMENT.c.id)
         found: dict[tuple[str, str], Comment] = {}
         for row in self.session.execute(query):
-            key = row.student_id, self._names[row.cell_id]
+            key = row.student_id, self.names[row.cell_id]
             comment = found.setdefault(key, Comment(row.id, row.manual_comment or "", {}))
             if row.text:
                 comment.earlier[row.answer] = row.text
@@ -320,6 +325,7 @@ class HandMarks:
         task, outcome = self._tasks.get(name), ""
         if result and name in result.verdicts and name not in result.held:
             outcome = PASSED if result.verdicts[name].state == PASSED else WRONG
+            outcome = str(result.partial.get(name, outcome))
         lines = task.rubric if task else None
         rubric = lines and [(float(points), text) for points, text in lines]
         return Basis(answer_of(task, result), outcome, worth, rubric)
@@ -327,8 +333,8 @@ class HandMarks:
     def _rows(self, table: Table, student: str | None) -> Any:
         whose = SUBMISSION.c.student_id, SUBMISSION.c.id.label("submission")
         query = select(table, *whose).select_from(table.join(NOTEBOOK).join(SUBMISSION))
-        query = query.where(NOTEBOOK.c.notebook_id.in_(self._books))
-        query = query.where(table.c.cell_id.in_(self._names))
+        query = query.where(NOTEBOOK.c.notebook_id.in_(self.books))
+        query = query.where(table.c.cell_id.in_(self.names))
         return query.where(SUBMISSION.c.student_id == student) if student else query
 
 

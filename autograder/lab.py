@@ -1,7 +1,8 @@
 """The one description of a lab: its tasks, the notebook that students get, and what is expected.
 
 The build stores it as `labs/<lab>.json`, and every later stage reads that. It lies outside
-`source/`, because nbgrader copies that folder's other files to students.
+`source/`, because nbgrader copies that folder's other files to students. An ordinary nbgrader
+assignment is described in the same way, from the gradebook, each time that it is read.
 """
 
 import hashlib
@@ -11,6 +12,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from autograder.course import Course, Files, digest_of, read_folder
+from autograder.ordinary import Ordinary, describe, full_name
 from labkit.checking.names import Names, names_in
 from labkit.checking.records import KEEP_GOING, Record, checks_name, dump_checks, unpack
 from labkit.checking.release import demands
@@ -76,6 +78,15 @@ class Slot:
     def tags(self) -> list[str]:
         return self.cell["metadata"].get("tags", [])
 
+    @property
+    def grade_id(self) -> str:
+        """Its name in nbgrader, if it has one."""
+        return self.cell["metadata"].get("nbgrader", {}).get("grade_id", "")
+
+    @property
+    def is_locked(self) -> bool:
+        return bool(self.grade_id) and self.role not in (ANSWER, WRITTEN)
+
     @cached_property
     def role(self) -> str:
         about = self.cell["metadata"].get("nbgrader", {})
@@ -128,10 +139,13 @@ class Lab:
     release: str = ""  # the digest that students' notebooks carry; format 1 had none
     made: str = ""  # when that release was first built
     earlier: list[Earlier] = field(default_factory=list)
+    ordinary: Ordinary | None = None  # if it has no master; not stored
 
     @classmethod
     def read(cls, course: Course, name: str) -> "Lab":
-        course.labs([name])
+        if name not in course.labs():
+            fields = describe(course, course.assignments([name])[0])
+            return cls(**fields | {"tasks": [Task(**task) for task in fields["tasks"]]})
         try:
             return cls.parse(course.lab_file(name).read_bytes(), read_folder(course.source(name)))
         except (KeyError, TypeError, ValueError, OSError) as error:
@@ -145,7 +159,7 @@ class Lab:
 
     def text(self) -> str:
         fields = asdict(self)
-        del fields["source"]
+        del fields["source"], fields["ordinary"]
         return json.dumps(fields, indent=1)
 
     def without_model_answers(self) -> "Lab":
@@ -183,11 +197,15 @@ class Lab:
     @cached_property
     def digest(self) -> str:
         """This changes whenever the lab is corrected."""
+        if self.ordinary:
+            return digest_of(self.source | {"": repr([self.ordinary.whole, self.points]).encode()})
         return digest_of(self.source)
 
     @cached_property
     def files(self) -> Files:
         """What lies beside the notebook as it is graded. Calls of `check` read the checks file."""
+        if self.ordinary:
+            return self.source
         files = {name: data for name, data in self.source.items() if not name.endswith(".ipynb")}
         visible = [record for record in self.records.values() if not record.hidden]
         return files | {checks_name(self.name): dump_checks(visible).encode()}
@@ -215,6 +233,34 @@ class Lab:
     def questions(self) -> list[str]:
         return [task.name for task in self.tasks if task.rubric is not None]
 
+    @cached_property
+    def worth(self) -> tuple[float, float]:
+        """The points from tests, and those from a person."""
+        by_hand = sum((self.points[name] for name in self.questions), 0.0)
+        return sum(self.points.values()) - by_hand, by_hand
+
+    @cached_property
+    def notebooks(self) -> list[str]:
+        """Their names in the gradebook. A lab has just one."""
+        return list(self.ordinary.kernels) if self.ordinary else [self.name]
+
+    def name_of(self, notebook: str, cell: str) -> str:
+        """What is here called the cell that nbgrader knows by these two names."""
+        return full_name(notebook, cell) if self.ordinary else cell
+
+    def slots_in(self, notebook: str) -> list[Slot]:
+        return [slot for slot in self.slots if slot.id.startswith(self.name_of(notebook, ""))]
+
+    @cached_property
+    def hides_code(self) -> bool:
+        """Whether cells are run that students have not seen whole."""
+        whole = self.ordinary.whole if self.ordinary else {}
+        return any(s.is_code and whole.get(s.id, s.source) != s.source for s in self.slots)
+
+    def is_open(self, task: Task) -> bool:
+        """Whether a question has no cell for its answer, which may then be anywhere."""
+        return task.rubric is not None and self.by_id[task.name].is_locked
+
     def task(self, name: str) -> Task:
         return next(task for task in self.tasks if task.name == name)
 
@@ -228,6 +274,7 @@ class Lab:
             for task in self.tasks
             for cell_id in (task.name, statement_id(task.name), *task.points)
         }
+        owners |= self.ordinary.owners if self.ordinary else {}
         cells = enumerate(self.notebook["cells"])
         return [Slot(cell, place, owners.get(cell["id"], "")) for place, cell in cells]
 

@@ -31,6 +31,7 @@ def configure(config: Config, config_file: str) -> None:
         config.CourseDirectory.db_url = str(URL.create("sqlite", database=path, query={"uri": "1"}))
     config.GenerateAssignment.preprocessors = [  # to give the notebook that our build gives
         "nbgrader.preprocessors.IncludeHeaderFooter",
+        "nbgrader.preprocessors.InstantiateTests",
         "nbgrader.preprocessors.LockCells",
         "autograder.build.notebooks.ClearAnswers",
         "nbgrader.preprocessors.ClearOutput",
@@ -106,7 +107,7 @@ class ExportWithDeadlines(CsvExportPlugin):
 
     def export(self, gradebook: Gradebook) -> None:
         course = Course.open(Path(self.config.CourseDirectory.root))
-        for lab in course.labs():
+        for lab in course.assignments():
             apply_deadlines(course, gradebook, lab)
         gradebook.db.commit()
         super().export(gradebook)

@@ -28,6 +28,7 @@ class Result:
     repairs: list[str] = field(default_factory=list)  # what was mended before running
     incidents: list[str] = field(default_factory=list)  # cells stopped, output cut
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by the test's gradebook name
+    partial: dict[str, float] = field(default_factory=dict)  # credit for tests that did not pass
     # Marks that a person must settle, by gradebook name, and why. They have no automatic score.
     held: dict[str, str] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)  # a digest of each answer, by name
@@ -39,7 +40,7 @@ class Result:
     def scores(self, points: Mapping[str, float]) -> dict[str, float | None]:
         """What each test earned, and None for whatever is held."""
         earned = {n: points[n] if v.state == PASSED else 0.0 for n, v in self.verdicts.items()}
-        return {**earned, **dict.fromkeys(self.held)}
+        return {**earned, **self.partial, **dict.fromkeys(self.held)}
 
     def path(self, course: Course) -> Path:
         return course.results(self.lab) / f"{self.student}.json"

@@ -20,6 +20,7 @@ LAYERS = {
     """,
     "autograder": """
         authoring course inert
+        ordinary
         lab results markup
         handmarks
         gradebook build sandbox

@@ -45,7 +45,7 @@ def due(
     from autograder.deadlines.changes import set_due, set_zone
 
     opened = open_course(course)
-    labs = opened.labs([lab] if lab else None)
+    labs = opened.assignments([lab] if lab else None)
     options = {
         "penalty": penalty,
         "per_day": per_day,
@@ -109,7 +109,10 @@ def received(
         raise Refusal("Give a student and a time, or a --file of times, or --rest with a time.")
     opened = open_course(course)
     if file:
-        print(*read_arrivals(opened, opened.labs([lab])[0], file) or ["No new times."], sep="\n")
+        print(
+            *read_arrivals(opened, opened.assignments([lab])[0], file) or ["No new times."],
+            sep="\n",
+        )
     else:
         time = read_time(when or rest or "", Deadlines.read(opened).zone)
         rows = [] if student else standings(opened, lab).values()

@@ -11,7 +11,14 @@ from autograder.sandbox.limits import Limits
 from autograder.upgrade import open_course
 from labkit.commandline import Refusal, quoted
 
-TimeoutOption = Annotated[float, typer.Option(min=0.1, help="Seconds for each cell and each test.")]
+TimeoutOption = Annotated[
+    float | None,
+    typer.Option(
+        min=0.1,
+        help="Seconds for each cell and each test.",
+        show_default=f"{Limits.seconds:g}; for an assignment with no master, nbgrader's",
+    ),
+]
 MemoryOption = Annotated[int, typer.Option(min=200, help="Megabytes for each notebook.")]
 UnconfinedOption = Annotated[
     bool, typer.Option("--unconfined", help="Let students' code read and change all that you can.")
@@ -28,7 +35,7 @@ def grade(
         ),
     ] = None,
     course: CourseOption = Path(),
-    timeout: TimeoutOption = Limits.seconds,
+    timeout: TimeoutOption = None,
     memory: MemoryOption = Limits.memory_mb,
     force: Annotated[
         bool, typer.Option("--force", help="Grade unchanged work too. Manual marks are kept.")
@@ -42,19 +49,19 @@ def grade(
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    from autograder.grade.pipeline import grade_class
+    from autograder.grade.pipeline import grade_class, usual_seconds
 
-    console = Console(stderr=True)
+    opened, console = open_course(course), Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task("Grading", total=None)
         summary = grade_class(
-            open_course(course),
+            opened,
             lab,
             submissions,
-            Limits(timeout, memory, confined=not unconfined),
+            Limits(timeout or usual_seconds(opened, lab), memory, confined=not unconfined),
             force=force,
             progress=lambda done, total: bar.update(task, completed=done, total=total),
         )
@@ -71,12 +78,12 @@ def versions(
         int | None, typer.Option(min=1, help="Let this version count, whatever comes later.")
     ] = None,
     unpin: Annotated[bool, typer.Option("--unpin", help="Let the latest count again.")] = False,
-    timeout: TimeoutOption = Limits.seconds,
+    timeout: TimeoutOption = None,
     memory: MemoryOption = Limits.memory_mb,
     unconfined: UnconfinedOption = False,
 ) -> None:
     """List the versions of students' work, or choose the one that counts and grade it."""
-    from autograder.grade.pipeline import grade_class
+    from autograder.grade.pipeline import grade_class, usual_seconds
     from autograder.reports.versions import describe_versions, history_of
 
     opened = open_course(course)
@@ -85,8 +92,9 @@ def versions(
             raise Refusal("Name one student, and give either --pin or --unpin.")
         if len(history_of(opened, lab, student).versions) < (pin or 0):
             raise Refusal(f"{student} has no version {pin}. List them without --pin.")
-        limits, wanted = Limits(timeout, memory, confined=not unconfined), student.__eq__
-        print(grade_class(opened, lab, limits=limits, pins={student: pin}, only=wanted).text())
+        limits = Limits(timeout or usual_seconds(opened, lab), memory, confined=not unconfined)
+        summary = grade_class(opened, lab, limits=limits, pins={student: pin}, only=student.__eq__)
+        print(summary.text())
     print(*describe_versions(opened, lab, student), sep="\n")
 
 

@@ -24,7 +24,7 @@ def mark(
     from autograder.marking.server import serve
 
     opened = open_course(course)
-    labs = opened.labs([lab] if lab else None)
+    labs = opened.assignments([lab] if lab else None)
     if not labs:
         raise Refusal("The course has no lab yet. Run `autograder build`.")
     last_graded = max(labs, key=lambda name: _modified(opened.results(name)))

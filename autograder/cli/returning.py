@@ -72,7 +72,7 @@ def report(
 def _with_work(course: Course, chosen: list[str] | None) -> list[str]:
     from autograder.marking.scores import standings
 
-    labs = [lab for lab in course.labs(chosen) if standings(course, lab)]
+    labs = [lab for lab in course.assignments(chosen) if standings(course, lab)]
     if idle := [lab for lab in chosen or [] if lab not in labs] or ([] if labs else ["any lab"]):
         raise Refusal(f"There is no work for {idle[0]} yet. Run `autograder grade` first.")
     return labs
@@ -131,7 +131,7 @@ def members(
     from autograder.lms.members import Owners, members_in, set_members
 
     opened = open_course(course)
-    owners = Owners(opened, opened.labs([lab])[0])
+    owners = Owners(opened, opened.assignments([lab])[0])
     if work and not students and not clear:
         if not Path(work).is_file():
             raise Refusal(f"There is no file {work}. Name one, or give a work and its students.")

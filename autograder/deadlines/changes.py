@@ -33,14 +33,15 @@ def _apply(course: Course, gradebook: Gradebook, lab: str, deadlines: Deadlines)
         if terms.policy:
             # Not capped at the score, as nbgrader's export does that: marks given later count.
             penalty = points_off(lateness, max_score) or None
-            for notebook in submission.notebooks:
-                notebook.late_submission_penalty = penalty if notebook.name == lab else None
+            for notebook in submission.notebooks:  # nbgrader adds theirs up, so one has it all
+                is_first = notebook.notebook is assignment.notebooks[0]
+                notebook.late_submission_penalty = penalty if is_first else None
 
 
 @contextmanager
 def changing(course: Course, lab: str | None) -> Iterator[tuple[Deadlines, Gradebook]]:
     """The file and the gradebook change together or not at all."""
-    labs = course.labs([lab] if lab else None)
+    labs = course.assignments([lab] if lab else None)
     with course.lock(), course.gradebook() as gradebook:
         deadlines = Deadlines.read(course)
         yield deadlines, gradebook

@@ -9,6 +9,7 @@ from autograder.intake.matching import Part
 from autograder.lab import PROSE, Lab
 from autograder.results import Result
 from autograder.sandbox import limits
+from autograder.sandbox.steps import Run, Step
 from labkit.checking.feedback import report
 from labkit.checking.judge import PASSED, Verdict
 from labkit.checking.records import Record
@@ -16,6 +17,26 @@ from labkit.checking.records import Record
 Output = dict[str, Any]
 NOTES = "grading-notes"  # the id of the cell that lists repairs and incidents
 _MOST_SAVED = 10  # figures of one cell
+
+
+def of_cell(part: Part, step: Step, run: Run, is_marked: bool) -> tuple[list[Output], list[str]]:
+    """What a cell shows, and what befell it, as the ends of sentences.
+
+    If it drew nothing here, and has failed or is marked by a person, its saved figures are shown.
+    """
+    reply, incidents = run.replies.get(step, {}), []
+    outputs = shown_outputs(reply)
+    if why := run.stopped.get(step):
+        rescued = " Its definitions were run alone." if run.in_place_of(step) else ""
+        outputs = [error_output("Stopped", f"This cell was stopped, because {why}.{rescued}")]
+    if reply.get("cut"):
+        incidents.append("showed too much. Its output was cut.")
+    if reply.get("error") in ("SystemExit", "EOFError"):
+        incidents.append("calls exit() or input(), which fail here.")
+    drew = any("image/png" in output.get("data", {}) for output in outputs)
+    if (why or reply.get("error") or is_marked) and not drew:
+        outputs += saved_outputs(part.saved_pictures)
+    return outputs, incidents
 
 
 def shown_outputs(reply: dict[str, Any]) -> list[Output]:

@@ -112,21 +112,9 @@ class Candidate:
             )
 
     def _outputs(self, part: Part, step: Step, run: Run) -> list[Output]:
-        """What a cell shows. If it could not draw its figures here, the saved ones are shown."""
-        reply = run.replies.get(step, {})
-        outputs = autograded.shown_outputs(reply)
-        if why := run.stopped.get(step):
-            rescued = " Its definitions were run alone." if run.in_place_of(step) else ""
-            text = f"This cell was stopped, because {why}.{rescued}"
-            outputs = [autograded.error_output("Stopped", text)]
-        if reply.get("cut"):
-            self.incidents.append(f"{self._call(part)} showed too much. Its output was cut.")
-        if reply.get("error") in ("SystemExit", "EOFError"):
-            self.incidents.append(f"{self._call(part)} calls exit() or input(), which fail here.")
-        drew = any("image/png" in output.get("data", {}) for output in outputs)
         is_marked = any(part in answer.cells for answer in self.rebuilt.written.values())
-        if (why or reply.get("error") or is_marked) and not drew:
-            outputs += autograded.saved_outputs(part.saved_pictures)
+        outputs, incidents = autograded.of_cell(part, step, run, is_marked)
+        self.incidents += [f"{self._call(part)} {incident}" for incident in incidents]
         return outputs
 
     def _call(self, part: Part) -> str:
@@ -177,10 +165,10 @@ class Candidate:
                 each.names.imports for each in trial.statements if each.text not in given
             ):
                 texts[name].append(digest_of(modules))
-        return {name: _digest("\n".join(parts)) for name, parts in texts.items()}
+        return {name: digest_of_answer("\n".join(parts)) for name, parts in texts.items()}
 
 
-def _digest(answer: str) -> str:
+def digest_of_answer(answer: str) -> str:
     lines = [line.rstrip() for line in answer.splitlines() if line.strip()]
     return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:16]
 

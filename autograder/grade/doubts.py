@@ -26,8 +26,8 @@ _NOT_TRIED = {
     UNREPEATABLE: "its code gives another value when run again, so other data cannot test it.",
 }
 _OTHER_MACHINE = {"EOFError", "UsageError", "URLError", "gaierror", "CalledProcessError"}
-_DEFINES_ANYTHING = re.compile(r"import \*|run_line_magic\('run'|\bexec\(")
-_OUT_OF_TIME = "it ran for more than"
+DEFINES_ANYTHING = re.compile(r"import \*|run_line_magic\('run'|\bexec\(")
+OUT_OF_TIME = "it ran for more than"
 
 
 class Doubts:
@@ -41,7 +41,7 @@ class Doubts:
         failures = {part: list(self._failures(part, step)) for part, step in cells.items()}
         for failed in failures.values():
             for lost, code, error, message in failed:
-                if not _is_foreign(code, error, message):
+                if not is_foreign(code, error, message):
                     self.expected -= lost.binds
         self.lacking: dict[Part, dict[str, str]] = {}  # at each test: why a name is not as meant
         origins, lacking = Origins(), dict[str, str]()
@@ -93,12 +93,12 @@ class Doubts:
         if "*" in lacking and (undefined or verdicts[test].state == NOT_ATTEMPTED):
             return f"it may need {lacking['*']}."
         for code, error, message in errors:
-            if _is_foreign(code, error, message) or self._is_out_of_order(error, message):
-                seen = " on the hidden cases" if hidden else f" ({_brief(f'{error}: {message}')})"
+            if is_foreign(code, error, message) or self._is_out_of_order(error, message):
+                seen = " on the hidden cases" if hidden else f" ({brief(f'{error}: {message}')})"
                 return f"it needs something that the grader lacks{seen}."
         why = self.run.stopped.get(self.steps[test])
         if why and _may_be_right(trial, why, verdicts[trial.visible].state == PASSED):
-            advice = " Try a larger --timeout." if why.startswith(_OUT_OF_TIME) else ""
+            advice = " Try a larger --timeout." if why.startswith(OUT_OF_TIME) else ""
             return f"it was stopped, because {why}, but may be right.{advice}"
         return ""
 
@@ -106,12 +106,10 @@ class Doubts:
         """What each of a cell's failures left unset, with its code, error and message."""
         ran = self.run.in_place_of(step)
         reply = self.run.replies.get(ran, {}) if ran else {}
-        failures = reply.get("failures")
-        for failure in failures if isinstance(failures, list) else []:
-            if isinstance(failure, list) and [type(text) for text in failure] == [str] * 3:
-                code, error, message = failure
-                whole_cell = not step.goes_on or "run_cell_magic" in code
-                yield part.names if whole_cell else names_in(code), code, error, message
+        failures = failures_in(reply)
+        for code, error, message in failures:
+            whole_cell = not step.goes_on or "run_cell_magic" in code
+            yield part.names if whole_cell else names_in(code), code, error, message
         if reply.get("error") and not failures:  # it is not valid Python
             yield part.names, "", "SyntaxError", ""
 
@@ -127,9 +125,9 @@ class Doubts:
                 if statement.text not in done:
                     yield statement.names, f"a cell that was stopped, because {why}"
         for lost, code, error, message in failures:
-            if _is_foreign(code, error, message) or self._is_out_of_order(error, message):
-                why = f"`{_brief(code)}`, which fails here ({_brief(f'{error}: {message}')})"
-                yield Names(binds={"*"}) if _DEFINES_ANYTHING.search(code) else lost, why
+            if is_foreign(code, error, message) or self._is_out_of_order(error, message):
+                why = f"`{brief(code)}`, which fails here ({brief(f'{error}: {message}')})"
+                yield Names(binds={"*"}) if DEFINES_ANYTHING.search(code) else lost, why
 
     def _is_out_of_order(self, error: str, message: str) -> bool:
         """Whether a name is missing here that the student's kernel may well have had."""
@@ -150,6 +148,13 @@ class Doubts:
         return ""
 
 
+def failures_in(reply: dict[str, Any]) -> list[list[str]]:
+    """The statement, the error and the message of each failure that a cell reports."""
+    sent = reply.get("failures")
+    lists = [each for each in sent if isinstance(each, list)] if isinstance(sent, list) else []
+    return [each for each in lists if [type(text) for text in each] == [str] * 3]
+
+
 def _outcomes(reply: dict[str, Any]) -> list[dict[str, Any]]:
     sent = reply.get("outcomes")
     return [each for each in sent if isinstance(each, dict)] if isinstance(sent, list) else []
@@ -159,7 +164,7 @@ def _is_absent(exercise: str, outcome: dict[str, Any]) -> bool:
     return "blank" in outcome and outcome.get("missing") == exercise
 
 
-def _is_foreign(code: str, error: str, message: str) -> bool:
+def is_foreign(code: str, error: str, message: str) -> bool:
     """Whether an error comes from the machine: its packages, files, network or keyboard."""
     if error == "ModuleNotFoundError":  # every student has the course's packages
         return not any(f"'{package}." in message for package in COURSE_PACKAGES)
@@ -184,7 +189,7 @@ def _may_be_right(trial: Trial, why: str, passed_visible: bool) -> bool:
     code = "\n".join(statement.text for statement in trial.statements)
     open_ended = loops or ("itertools" in code and re.search(r"\b(count|cycle|repeat)\(", code))
     waits = re.search(r"\b(sleep|time|perf_counter|monotonic|process_time)\(", code) is not None
-    return passed_visible or (why.startswith(_OUT_OF_TIME) and (not open_ended or waits))
+    return passed_visible or (why.startswith(OUT_OF_TIME) and (not open_ended or waits))
 
 
 def _has_no_way_out(loop: ast.While) -> bool:
@@ -193,5 +198,5 @@ def _has_no_way_out(loop: ast.While) -> bool:
     return always and not any(isinstance(node, exits) for node in ast.walk(loop))
 
 
-def _brief(text: str) -> str:
+def brief(text: str) -> str:
     return inert.plain(text.strip().partition("\n")[0][:100])

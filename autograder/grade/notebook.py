@@ -4,6 +4,7 @@ import os
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any
 
 from autograder import inert
@@ -28,7 +29,7 @@ _GIVEN_SECONDS = 120
 @dataclass
 class Graded:
     result: Result
-    notebook: dict[str, Any]
+    notebooks: dict[str, dict[str, Any]]  # for markers, by name
     scores: dict[str, float | None]  # by gradebook name; None where it is not known
     unanswered: set[str] = field(default_factory=set)
 
@@ -39,6 +40,18 @@ class Job:
     run: Future[list[Run]]  # one for each candidate
     candidates: list[Candidate] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
+
+
+def overlaid(own: Files, given: Files) -> Files:
+    """The course's files, and those of the student's that would clash with none on any disk."""
+
+    def folders(name: str) -> set[str]:
+        return {str(folder) for folder in PurePosixPath(name).parents}
+
+    files = {name.casefold() for name in given}
+    taken = files.union(*map(folders, files))
+    free = (n for n in own if n.casefold() not in taken and files.isdisjoint(folders(n.casefold())))
+    return {name: own[name] for name in free} | given
 
 
 class Grader:
@@ -64,14 +77,17 @@ class Grader:
         try:
             if result.unreadable:
                 raise Unreadable(result.unreadable)
-            found = recognise(files, self.lab)
-            candidates = [Candidate(copy, self.lab, found.others) for copy in found.copies]
+            return self._start(result, files)
         except Exception as error:  # no one file may hold up a class
             why = error if isinstance(error, Unreadable) else f"It could not be read: {error!r}."
             result.unreadable = inert.plain(str(why))
             nothing: Future[list[Run]] = Future()
             nothing.set_result([])
             return Job(result, nothing)
+
+    def _start(self, result: Result, files: Files) -> Job:
+        found = recognise(files, self.lab)
+        candidates = [Candidate(copy, self.lab, found.others) for copy in found.copies]
         if self._given_run is None:
             given: list[Step] = [*self._given.values()]
             self._given_run = self._pool.submit(self._run, given, {}, _GIVEN_SECONDS)
@@ -82,9 +98,7 @@ class Grader:
         return Job(result, runs, candidates, found.left_out)
 
     def _run(self, steps: list[Step], beside: Files, seconds: float) -> Run:
-        taken = {name.partition("/")[0].casefold() for name in self.lab.files}
-        own = {n: data for n, data in beside.items() if n.partition("/")[0].casefold() not in taken}
-        return run_steps(self.server, steps, own | self.lab.files, seconds)
+        return run_steps(self.server, steps, overlaid(beside, self.lab.files), seconds)
 
     @cached_property
     def _given_outputs(self) -> dict[str, list[Output]]:
@@ -118,7 +132,7 @@ class Grader:
         }
         scores |= result.scores(self.lab.points)
         notebook = autograded.lay_out(self.lab, best.rebuilt.parts, best.outputs, result)
-        return Graded(result, notebook, scores, blank)
+        return Graded(result, {self.lab.name: notebook}, scores, blank)
 
     def _ungraded(self, result: Result) -> Graded:
         """The empty lab, which keeps earlier manual marks and comments within a marker's reach."""
@@ -126,4 +140,4 @@ class Grader:
         for part in (part for part in parts if part.role in (ANSWER, WRITTEN)):
             part.source = f"{'# ' if part.is_code else ''}The submission could not be graded."
         notebook = autograded.lay_out(self.lab, parts, {}, result)
-        return Graded(result, notebook, dict.fromkeys(self.lab.points))
+        return Graded(result, {self.lab.name: notebook}, dict.fromkeys(self.lab.points))

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 from autograder.course import Course, Files, digest_of
 from autograder.grade.notebook import CORES, Graded, Grader, Job
+from autograder.grade.ordinary import OrdinaryGrader, Settings
 from autograder.grade.saving import Arrival, save, save_versions
 from autograder.grade.summary import Summary
 from autograder.intake.collecting import collect, in_course, submitted_folder
 from autograder.intake.downloads import TIMESTAMP, Submission
 from autograder.intake.files import Room, Unreadable, file_entry, folder_entries, read_entries
 from autograder.intake.reading import recognise
+from autograder.intake.restoring import find_notebooks, left_behind
 from autograder.intake.versions import History
 from autograder.lab import Lab
 from autograder.results import Result, read_result, read_results
@@ -58,14 +60,16 @@ def grade_class(
     progress : callable
         Called with the number of students dealt with, and their total.
     """
-    lab, limits, pins = Lab.read(course, name), limits or Limits(), pins or {}
+    lab, pins = Lab.read(course, name), pins or {}
+    limits = limits or Limits(usual_seconds(course, name))
+    settings = Settings.read(course, lab) if lab.ordinary else None
     source = submissions or submitted_folder(course)
     with (
         course.lock(),
         start_runner(limits, [course.root, course.secret, source]) as server,
         collect(source, course, name) as (arrived, strays),
         course.gradebook() as gradebook,  # nbgrader loads while the server does
-        Grader(server, lab) as grader,
+        OrdinaryGrader(server, lab, settings) if settings else Grader(server, lab) as grader,
     ):
         from autograder.deadlines.changes import apply_deadlines
         from autograder.gradebook import Marks
@@ -90,6 +94,12 @@ def grade_class(
         results = {result.student: result for result in read_results(course, name)}
         summary.doubts, summary.to_mark = marks.by_hand.doubts(results), marks.count_unmarked()
     return summary
+
+
+def usual_seconds(course: Course, name: str) -> float:
+    """The time limit for a cell, if none is given. An ordinary assignment has nbgrader's."""
+    is_ordinary = name in course.ordinary()
+    return Settings.read(course, Lab.read(course, name)).seconds if is_ordinary else Limits.seconds
 
 
 def grade_file(
@@ -145,13 +155,15 @@ def _receive(
     files = history.files(history.counting)
     arrival = Arrival(history, files, before, _begin_result(sent.student, lab, history, files))
     arrival.result.name = arrival.result.name or (before.name if before else "")
+    if lab.ordinary and len(history.versions) > 1:
+        arrival.result.held = left_behind(files, map(history.files, history.versions), lab)
     arrival.result.digest = digest_of({"": f"{arrival.result.text()}{limits}".encode()})
     return arrival
 
 
 def _has_notebook(files: Files, lab: Lab) -> bool:
     try:
-        recognise(files, lab)
+        find_notebooks(files, lab) if lab.ordinary else recognise(files, lab)
     except Unreadable:
         return False
     return True
@@ -193,12 +205,13 @@ def _is_done(course: Course, marks: "Marks", before: Result, result: Result) -> 
     """Whether nothing has changed, and all that the last grading wrote is still there."""
     if before.digest != result.digest:
         return False
-    notebook = course.autograded(result.student, result.lab) / f"{result.lab}.ipynb"
+    folder = course.autograded(result.student, result.lab)
     scores = marks.scores(result.student)
     if before.unreadable:
         return all(score is None for score in scores.values())
     expected = before.scores(marks.lab.points)
-    return notebook.is_file() and all(scores.get(name) == expected[name] for name in expected)
+    written = all((folder / f"{name}.ipynb").is_file() for name in marks.lab.notebooks)
+    return written and all(scores.get(name) == expected[name] for name in expected)
 
 
 def _graded(grader: Grader, arrivals: Iterator[Arrival]) -> Iterator[tuple[Arrival, Graded]]:

@@ -37,8 +37,8 @@ def save(course: Course, marks: "Marks", arrival: Arrival, graded: Graded) -> No
     if not result.unreadable or marks.has(result.student):
         marks.record(result, graded.scores, graded.unanswered, before)
         folder = course.autograded(result.student, result.lab)
-        text = json.dumps(graded.notebook, indent=1, sort_keys=True) + "\n"
-        files[folder / f"{result.lab}.ipynb"] = text
+        for name, notebook in graded.notebooks.items():
+            files[folder / f"{name}.ipynb"] = json.dumps(notebook, indent=1, sort_keys=True) + "\n"
         files |= {folder / name: data for name, data in marks.lab.pictures.items()}
         if stamp := arrival.files.get(TIMESTAMP):
             files[folder / TIMESTAMP] = stamp

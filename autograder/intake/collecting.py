@@ -39,10 +39,12 @@ def collect(source: Path, course: Course, lab: str) -> Iterator[Sorted]:
         if source.resolve() == submitted_folder(course).resolve():
             submissions = in_course(course, lab)
         elif source.is_dir():
-            submissions, strays = _sort_folder(source, course.labs(), lab)
+            submissions, strays = _sort_folder(source, course.assignments(), lab)
         else:
-            entries = _unwrapped(_download_entries(source, stack), course.labs())
-            submissions, strays = sort_download(entries) or _by_folder(entries, course.labs(), lab)
+            entries = _unwrapped(_download_entries(source, stack), course.assignments())
+            submissions, strays = sort_download(entries) or _by_folder(
+                entries, course.assignments(), lab
+            )
         if not submissions:
             raise Refusal(f"{source} holds no submission of {lab}. Name {_EXPECTED}.")
         yield sorted(submissions, key=lambda sent: sent.student), strays

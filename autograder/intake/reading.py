@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
@@ -39,7 +40,7 @@ class SentNotebook:
     releases: set[str] = field(default_factory=set)  # the digests of those that it says it is
 
 
-def read_notebook(name: str, content: bytes) -> SentNotebook:
+def read_notebook(name: str, content: bytes, kernels: Sequence[str] = ("python3",)) -> SentNotebook:
     fields, repairs = _parse(name, content)
     cells = _dig(fields, "cells")
     if not isinstance(cells, list) and isinstance(sheets := _dig(fields, "worksheets"), list):
@@ -52,7 +53,7 @@ def read_notebook(name: str, content: bytes) -> SentNotebook:
     sent = [_cell(cell) for cell in cells if isinstance(cell, dict)]
     if sum(len(cell.source) for cell in sent) > SOURCE_CHARACTERS:
         raise Unreadable(f"{name} has more than {SOURCE_CHARACTERS // MB} MB of text, the limit.")
-    if _dig(fields, "metadata", "kernelspec", "name") != "python3":
+    if _dig(fields, "metadata", "kernelspec", "name") not in kernels:
         repairs.append("It named another kernel, or none. The course's Python was used.")
     versions = [_dig(cell, "metadata", "nbgrader", "schema_version") for cell in cells]
     if any(version not in (None, 3) for version in versions):
@@ -158,22 +159,27 @@ def recognise(files: Files, lab: Lab) -> Recognised:
         except _OtherWork as fault:
             other_work.append(str(fault))
         except Unreadable as fault:
-            exported = name.lower().endswith((".pdf", ".html"))  # as in iris.ipynb - Colab.pdf
-            is_notebook = ".ipynb" in name.lower() and not exported
-            (damaged if is_notebook else other_files).append(str(fault))
+            (damaged if is_named_as_notebook(name) else other_files).append(str(fault))
     if not notebooks:
-        raise Unreadable(_why_not(files, damaged + other_work, other_files))
+        raise Unreadable(why_not(files, damaged + other_work, other_files))
     names = _distinct(notebooks, lab)
     if damaged and not _answered(notebooks[names[0]], lab):
         raise Unreadable(f"{damaged[0]} The other notebook, {names[0]}, has no answers.")
     others = {name: content for name, content in found.items() if name not in notebooks}
-    copies = [Copy(name, notebooks[name], _beside(name, others)) for name in names[:MOST_NOTEBOOKS]]
+    copies = [
+        Copy(name, notebooks[name], files_beside(name, others)) for name in names[:MOST_NOTEBOOKS]
+    ]
     for copy in (copy for copy in copies if copy.file_name != f"{lab.name}.ipynb"):
         copy.notebook.repairs.insert(0, f"{copy.file_name} was recognised as the {lab.name} lab.")
     left_out = damaged[:3]
     if rest := names[MOST_NOTEBOOKS:]:
         left_out.append(f"Only {MOST_NOTEBOOKS} notebooks are run, so not {', '.join(rest[:5])}.")
     return Recognised(copies, others, left_out)
+
+
+def is_named_as_notebook(name: str) -> bool:
+    exported = name.lower().endswith((".pdf", ".html"))  # as in iris.ipynb - Colab.pdf
+    return ".ipynb" in name.lower() and not exported
 
 
 def _distinct(notebooks: dict[str, SentNotebook], lab: Lab) -> list[str]:
@@ -222,7 +228,7 @@ def _effort(notebook: SentNotebook, lab: Lab) -> int:
     return -sum(cell.source.strip() in blank for cell in notebook.cells)
 
 
-def _why_not(files: Files, faults: list[str], others: list[str]) -> str:
+def why_not(files: Files, faults: list[str], others: list[str]) -> str:
     sent = [name for name in files if name != TIMESTAMP]
     if not sent:
         return "No file was sent."
@@ -230,7 +236,7 @@ def _why_not(files: Files, faults: list[str], others: list[str]) -> str:
     return " ".join(reasons[:3]) or f"There is no notebook in {', '.join(sent[:5])}."
 
 
-def _beside(notebook: str, found: Files) -> Files:
+def files_beside(notebook: str, found: Files) -> Files:
     """The files in the notebook's folder, smallest first, as far as there is room."""
     folder, room, kept = notebook[: notebook.rfind("/") + 1], _SUPPORT_BYTES, {}
     for name in sorted(found, key=lambda name: len(found[name])):

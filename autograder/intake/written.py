@@ -34,7 +34,13 @@ _DOCUMENT = re.compile(
     rf"(?i).*\.({_PICTURES}|pdf|docx?|odt|rtf|pages|txt|md|tex|html?|pptx|ipynb)"
 )
 _NUMBERED = re.compile(r"(-\d|\(\d\)|-[0-9a-f-]{36})(?=\.\w+$)")  # to avoid a clash of names
-_NOT_ANSWERS = {TIMESTAMP, "Blackboard receipt.txt", "README.md", "requirements.txt"}
+_NOT_ANSWERS = {
+    TIMESTAMP,
+    "submission_secret.txt",
+    "Blackboard receipt.txt",
+    "README.md",
+    "requirements.txt",
+}
 _LINK = re.compile(
     r"!?\[[^\[\]\n]{0,200}\]\((?P<inline>(?:[^()\n]++|\([^()\n]*+\))++)\)"
     r"|<img\b[^<>]{0,300}?\bsrc\s*=\s*(?:\"(?P<double>[^\"]*)\"|'(?P<single>[^']*)'"
@@ -63,7 +69,7 @@ class WrittenAnswer:
 
 def gather(parts: list[Part], lab: Lab, others: Files) -> dict[str, WrittenAnswer]:
     """Take the answers out of `parts`, and put one cell for each question in their place."""
-    files = _Files(others, lab)
+    files = Documents(others, lab)
     for part in parts:
         if not (part.is_code or part.is_unchanged):
             files.attach(part)
@@ -136,7 +142,7 @@ def attachments_of(parts: list[Part]) -> dict[str, object]:
 
 
 def _look_around(
-    answer: WrittenAnswer, label: str, cells: list[Part], files: "_Files", has_cell: bool
+    answer: WrittenAnswer, label: str, cells: list[Part], files: "Documents", has_cell: bool
 ) -> None:
     """Fill a blank answer's cell with whatever might be the answer, if anything might."""
     documents = files.unused()[:_MOST_QUOTED]
@@ -253,7 +259,7 @@ def _shows_something(part: Part, text: str) -> bool:
     return not statements or "#" in text or any(not code.startswith(asks) for code in doing)
 
 
-class _Files:
+class Documents:
     """The documents and pictures that came with a notebook."""
 
     def __init__(self, others: Files, lab: Lab) -> None:

@@ -92,7 +92,23 @@ def export_grades(
         notes += _attention(lab, rows, known if roster else rows)
         notes += owners[lab].questions(students if roster else [])
         notes += untimed_work(deadlines, lab, list(rows.values()))
+    if not labs and not (sheet and sheet.one_lab):
+        notes += _not_exported(course, table)
     return [" ".join(note.splitlines()) for note in map(plain, notes)]
+
+
+def _not_exported(course: Course, table: Table) -> Iterator[str]:
+    """Name each ordinary assignment that the course has any trace of, and that has no grades."""
+    folders = "source/[!.]*/", "submitted/*/[!.]*/", "autograded/*/[!.]*/"
+    traces = {path.name for pattern in folders for path in course.root.glob(pattern)}
+    traces |= {row["name"] for row in course.query("SELECT name FROM assignment")}
+    ready = course.ordinary()
+    for name in sorted(traces - {*table, *course.labs()}):
+        first = "" if name in ready else f"`nbgrader generate_assignment {name}`, then "
+        yield (
+            f"{name}: NOT written, as the gradebook has no work for it. "
+            f"To grade it, run {first}`autograder grade {name}`."
+        )
 
 
 def _without(known: dict[str, str], owners: Iterable[Owners]) -> dict[str, str]:
@@ -104,9 +120,7 @@ def _without(known: dict[str, str], owners: Iterable[Owners]) -> dict[str, str]:
 def _with_missing(
     lab: Lab, rows: dict[str, Standing], names: dict[str, str]
 ) -> dict[str, Standing]:
-    by_hand = sum(lab.points[name] for name in lab.questions)
-    worth = sum(lab.points.values()) - by_hand, by_hand
-    missing = {who: Standing(who, lab.name, *worth, name) for who, name in names.items()}
+    missing = {who: Standing(who, lab.name, *lab.worth, name) for who, name in names.items()}
     return dict(sorted((missing | rows).items()))
 
 
@@ -123,7 +137,7 @@ def _handed_in(course: Course, labs: list[str] | None) -> tuple[Table, dict[str,
     """The work in the labs to export, and the name of everyone whom the course knows."""
     with course.gradebook() as gradebook:
         names = enrolled(gradebook)
-    table = {lab: standings(course, lab) for lab in course.labs(labs)}
+    table = {lab: standings(course, lab) for lab in course.assignments(labs)}
     for rows in table.values():
         names |= {who: row.name or names.get(who, "") for who, row in rows.items()}
     begun = {lab: rows for lab, rows in table.items() if rows}
@@ -228,7 +242,7 @@ def _column(course: Course, sheet: GradeSheet, lab: str, alone: bool) -> Column 
     if (column := named_for(lab)) or not alone:
         return column
     only = gradesheet.only_column(sheet)
-    return None if only and any(map(named_for, course.labs())) else only
+    return None if only and any(map(named_for, course.assignments())) else only
 
 
 def _attention(lab: str, rows: dict[str, Standing], listed: Collection[str]) -> Iterator[str]:

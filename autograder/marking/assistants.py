@@ -140,7 +140,9 @@ def _read(course: Course, path: Path) -> tuple[str, list[Change]]:
             raise Refusal("It was made by a newer labkit.")
         if fields["course"] != course_key(course):
             raise Refusal("It holds marks for another course.")
-        return course.labs([fields["lab"]])[0], [Change.parse(one) for one in fields["changes"]]
+        return course.assignments([fields["lab"]])[0], [
+            Change.parse(one) for one in fields["changes"]
+        ]
     except (KeyError, TypeError, ValueError):
         why = "It is not a whole file of marks, as “Download my marks” saves it."
     except Refusal as refusal:

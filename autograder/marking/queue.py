@@ -12,9 +12,9 @@ from sqlalchemy.orm import Session
 
 from autograder.course import Course, digest_of
 from autograder.handmarks import RECEIVED, SUBMISSION, Comment, Given, HandMarks, Mark
-from autograder.lab import Lab, Task
+from autograder.lab import TEST, Lab, Task
 from autograder.marking.scores import UNREADABLE, Standing
-from autograder.marking.work import ShownCell, notebook_path, read_cells
+from autograder.marking.work import ShownCell, notebook_paths, read_cells
 from autograder.markup import macros, markdown, sentence
 from autograder.results import Result, read_result, read_results
 from labkit.commandline import Refusal
@@ -125,8 +125,8 @@ class Queue:
 
     def _likeness(self, answer: Answer) -> str:
         """A digest of what the answer shows, with the cells and figures that the student added."""
-        path = notebook_path(self.course, self.lab, answer.student)
-        version = path, path.stat().st_mtime_ns if path.is_file() else 0
+        paths = notebook_paths(self.course, self.lab, answer.student)
+        version = self.lab.name, *((path, path.stat().st_mtime_ns) for path in paths)
         if version not in _LIKENESSES:
             cells = read_cells(self.course, self.lab, answer.student)
             own = [cell for cell in cells if cell.is_students]
@@ -136,7 +136,7 @@ class Queue:
                     [
                         (cell.source.split(), cell.outputs)
                         for cell in own
-                        if cell.task == task.name or cell in figures
+                        if cell.task == task.name or cell in figures or self.lab.is_open(task)
                     ]
                 )
                 for task in self.lab.tasks
@@ -162,7 +162,11 @@ class Queue:
 
     def outline(self) -> Fields:
         """All that the page needs to know of the lab."""
-        tasks = [_task(task) for task in self.lab.tasks]
+        # nbgrader keeps comments on answers, so it has no place for one on tests that follow none.
+        tasks = [
+            _task(task) | {"takesComment": self.lab.by_id[task.name].role != TEST}
+            for task in self.lab.tasks
+        ]
         return {"lab": self.lab.name, "title": self.lab.title, "tasks": tasks}
 
 

@@ -22,7 +22,7 @@ def change_rubric(
     """
     from autograder.build.install import build_course
 
-    before, master = Lab.read(course, name), course.masters / f"{name}.py"
+    before, master = Lab.read(course, course.labs([name])[0]), course.masters / f"{name}.py"
     old = [(float(points), text) for points, text in before.task(task).rubric or []]
     new = [(float(line["points"]), line["text"].strip()) for line in lines]
     if old != [tuple(line) for line in seen]:

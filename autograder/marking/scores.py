@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from nbgrader import api
 
@@ -16,6 +17,7 @@ from autograder.gradebook import enrolled, submissions
 from autograder.handmarks import HandMarks, Mark
 from autograder.intake.downloads import TIMESTAMP
 from autograder.lab import Lab
+from autograder.marking.work import notebook_paths
 from autograder.results import Result, read_results
 
 GRADED, NEEDS_MARKING, UNREADABLE, MISSING = "graded", "needs_marking", "unreadable", "missing"
@@ -58,7 +60,7 @@ def standings(
     roster : mapping, optional
         Names by student id. Those of them who sent nothing are included, as missing.
     """
-    course.labs([lab])
+    course.assignments([lab])
     roster = roster or {}
     results = {result.student: result for result in read_results(course, lab)}
     collected = {path.parent.name for path in course.root.glob(f"submitted/*/{lab}/")}
@@ -66,10 +68,6 @@ def standings(
     stale = _graded_before_rebuild(described, results)
     with course.gradebook() as gradebook:
         names = enrolled(gradebook)
-        cells = {cell.id: cell for cell in _graded_cells(gradebook.find_assignment(lab))}
-        worth: dict[bool, float] = defaultdict(float)
-        for cell in cells.values():
-            worth[_is_test(cell)] += cell.max_score
         sent = submissions(gradebook, lab)
         marks: dict[str, list[Mark]] = defaultdict(list)
         for mark in HandMarks(gradebook.db, described).read(results):
@@ -78,7 +76,7 @@ def standings(
         for student in sorted({*roster, *results, *collected, *sent}):
             result = results.get(student)
             name = roster.get(student) or (result and result.name) or names.get(student, "")
-            standing = Standing(student, lab, worth[True], worth[False], name)
+            standing = Standing(student, lab, *described.worth, name)
             current = not _resubmitted(course, student, lab, result)
             if current and result and result.unreadable:
                 standing = replace(standing, status=UNREADABLE, note=result.unreadable)
@@ -87,7 +85,9 @@ def standings(
                 standing = replace(standing, status=NEEDS_MARKING, note=note)
             elif current and student in sent:
                 standing = replace(standing, marks={mark.name: mark for mark in marks[student]})
-                standing = _scored(standing, cells, sent[student], result, deadlines)
+                standing = _scored(standing, described, sent[student], result, deadlines)
+                if not result and not notebook_paths(course, described, student):
+                    standing = _unless_marked(standing)
             elif student in collected or result:
                 standing = replace(standing, status=NEEDS_MARKING, note="not graded yet")
             found[student] = standing
@@ -115,29 +115,26 @@ def _stamp(folder: Path) -> datetime | None:
         return None
 
 
-def _graded_cells(assignment: api.Assignment) -> list[api.GradeCell]:
-    return [cell for book in assignment.notebooks for cell in book.grade_cells + book.task_cells]
-
-
-def _is_test(cell: api.GradeCell) -> bool:
-    return isinstance(cell, api.GradeCell) and cell.cell_type == "code"
+def _unless_marked(standing: Standing) -> Standing:
+    """Where nbgrader fails, it leaves a submission with no notebook and no marks."""
+    if any(mark.auto is not None or mark.given for mark in standing.marks.values()):
+        return standing
+    note = "nbgrader could not grade it; `autograder grade` mends it or says why"
+    unknown: dict[str, Any] = dict.fromkeys(["auto_score", "manual_score", "penalty", "score"])
+    return replace(standing, status=UNREADABLE, note=note, points={}, **unknown)
 
 
 def _scored(
     standing: Standing,
-    cells: dict[str, api.GradeCell],
+    lab: Lab,
     submission: api.SubmittedAssignment,
     result: Result | None,
     deadlines: Deadlines,
 ) -> Standing:
     marks, lateness = standing.marks, assess(deadlines, submission, result)
-    if not result and all(mark.auto is None and not mark.given for mark in marks.values()):
-        note = "nbgrader could not grade it; `autograder grade` mends it or says why"
-        return replace(standing, status=UNREADABLE, lateness=lateness, note=note)
-    names = [cell.name for cell in cells.values()]
-    points = {name: marks[name].points if name in marks else None for name in names}
-    auto = _total([points[cell.name] for cell in cells.values() if _is_test(cell)])
-    manual = _total([points[cell.name] for cell in cells.values() if not _is_test(cell)])
+    points = {name: marks[name].points if name in marks else None for name in lab.points}
+    auto = _total([points[name] for name in points if name not in lab.questions])
+    manual = _total([points[name] for name in lab.questions])
     penalty = points_off(lateness, standing.max_score)
     if deadlines.terms(standing.lab).policy is None:
         penalty = sum(book.late_submission_penalty or 0.0 for book in submission.notebooks)

@@ -57,7 +57,7 @@ class Requests:
             "students": {answer.submission: answer.student for answer in answers},
             "names": {student: row.name for student, row in rows.items()},
             "notices": notices(rows.values()),
-            "labs": self._course.labs(),
+            "labs": self._course.assignments(),
         }
 
     def entries(self, task: str, submissions: list[str]) -> Fields:
@@ -96,7 +96,7 @@ class _Handler(RequestHandler):
 
     def get(self, name: str) -> None:
         lab = self.get_query_argument("lab", self.lab)
-        if name or lab not in self.course.labs():
+        if name or lab not in self.course.assignments():
             self._refuse(404, "There is no such page.")
         else:
             self.write(page(self.course, lab))

@@ -38,25 +38,37 @@ class ShownCell:
         return "picture" in dict(self.outputs) or "](data:image/" in self.source
 
 
-def notebook_path(course: Course, lab: Lab, student: str) -> Path:
-    return course.autograded(student, lab.name) / f"{lab.name}.ipynb"
+def notebook_paths(course: Course, lab: Lab, student: str) -> list[Path]:
+    """The student's graded notebooks. nbgrader writes none for one that was not handed in."""
+    paths = (course.autograded(student, lab.name) / f"{name}.ipynb" for name in lab.notebooks)
+    return [path for path in paths if path.is_file()]
 
 
 def read_cells(course: Course, lab: Lab, student: str) -> Iterator[ShownCell]:
-    """The graded notebook from top to bottom, without its tests."""
-    path = notebook_path(course, lab, student)
+    """The graded notebooks from top to bottom, without their tests."""
+    for path in notebook_paths(course, lab, student):
+        yield from _cells_of(path, lab)
+
+
+def _cells_of(path: Path, lab: Lab) -> Iterator[ShownCell]:
     given = {slot.source for slot in lab.slots}
-    owner = ELSEWHERE
-    for fields in json.loads(path.read_bytes())["cells"] if path.is_file() else []:
+    owner, position = ELSEWHERE, -1
+    for fields in json.loads(path.read_bytes())["cells"]:
         about = fields["metadata"].get("nbgrader", {})
-        slot = lab.by_id.get(about.get("grade_id", fields.get("id")))
+        source, outputs = "".join(fields["source"]), tuple(_outputs(fields.get("outputs", [])))
+        slot = lab.by_id.get(lab.name_of(path.stem, about.get("grade_id", fields.get("id"))))
+        if lab.ordinary and not slot:  # its other cells have no names
+            ahead = [each for each in lab.slots_in(path.stem) if each.position > position]
+            slot = next((s for s in ahead if not s.grade_id and s.source == source != ""), None)
+        position = slot.position if slot else position
         if slot and (slot.name or slot.role == PROSE):
             owner = slot.name
         is_answer = bool(about.get("solution"))
         is_test = (slot and slot.role == TEST) or (about.get("grade") and not is_answer)
         if is_test or fields.get("id") == NOTES:
             continue
-        source, outputs = "".join(fields["source"]), tuple(_outputs(fields.get("outputs", [])))
+        if slot and slot.is_locked:  # the graded notebook has its mark scheme
+            source = slot.source
         as_given = source in given or bool(slot and slot.role == PROSE)
         yield ShownCell(source, fields["cell_type"] == "code", is_answer, as_given, outputs, owner)
 
@@ -94,8 +106,8 @@ class Attempt:
 
     @classmethod
     def at(cls, exercise: str, result: Result | None) -> "Attempt | None":
-        """None for a written question, and for work that nbgrader graded by itself."""
-        if not result or visible_id(exercise) not in result.verdicts:
+        """None for a question, an ordinary assignment, and work that nbgrader graded by itself."""
+        if not result or not {visible_id(exercise), hidden_id(exercise)} <= result.verdicts.keys():
             return None
         return cls(result.verdicts[visible_id(exercise)], result.verdicts[hidden_id(exercise)])
 

@@ -22,12 +22,13 @@ class Check:
     earned: float | None
     worth: float
     verdict: Verdict | None
+    partial: float = 0.0  # the credit that the test gave without passing
 
     @property
     def overridden(self) -> bool:
         if self.verdict is None or self.earned is None:
             return False
-        return self.earned != (self.worth if self.verdict.state == PASSED else 0)
+        return self.earned != (self.worth if self.verdict.state == PASSED else self.partial)
 
 
 @dataclass
@@ -76,9 +77,9 @@ class Feedback:
 
     def work(self, standing: Standing) -> dict[str, list[ShownCell]]:
         work = read_work(self.course, self.lab, standing.student) if standing.points else {}
-        if self.result(standing):
+        if self.result(standing) and not self.lab.hides_code:
             return work
-        # Under stock nbgrader, a cell can show what the hidden cases passed it.
+        # Where hidden tests ran in the student's own process, any cell can show them.
         return {name: [replace(cell, outputs=()) for cell in cells] for name, cells in work.items()}
 
     def sections(self, standing: Standing) -> list[Section]:
@@ -111,17 +112,20 @@ class Feedback:
         points = [standing.points.get(name) for name in task.points]
         marks = [standing.marks[name] for name in task.points if name in standing.marks]
         doubts = [mark.doubt for mark in marks if mark.doubt]
-        comment = self._comments.get((standing.student, task.name))
+        cells = [slot.id for slot in self.lab.slots if slot.name == task.name]
+        comments = filter(None, (self._comments.get((standing.student, cell)) for cell in cells))
         return Section(
             task.label,
             task.title,
             task.statement,
             None if None in points else sum(filter(None, points)),
             sum(task.points.values()),
-            _checks(task, points, Attempt.at(task.name, result)),
+            _tests(task, points, result)
+            if self.lab.ordinary
+            else _checks(task, points, Attempt.at(task.name, result)),
             work.get(task.name, []),
             [line for mark in marks for line in _lines_earned(mark)],
-            comment.text if comment and not doubts else "",
+            "" if doubts else "\n\n".join(comment.text for comment in comments if comment.text),
             ANSWER_CHANGED in doubts,
         )
 
@@ -137,6 +141,16 @@ def _lines_earned(mark: Mark) -> Iterator[tuple[float, str]]:
             yield adjustment, "The marker's adjustment."
     if given.extra:
         yield given.extra, "Extra credit."
+
+
+def _tests(task: Task, marks: list[float | None], result: Result | None) -> list[Check]:
+    """Those of an ordinary assignment, which go by their grade ids."""
+    verdicts, partial = (result.verdicts, result.partial) if result else ({}, {})
+    return [
+        Check(name.rpartition("/")[2], mark, worth, verdicts.get(name), partial.get(name, 0.0))
+        for (name, worth), mark in zip(task.points.items(), marks, strict=True)
+        if task.rubric is None
+    ]
 
 
 def _checks(item: Task, marks: list[float | None], attempt: Attempt | None) -> list[Check]:

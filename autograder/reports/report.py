@@ -83,8 +83,14 @@ class Tally:
     def _state(self, item: Task, row: Standing) -> str:
         if attempt := Attempt.at(item.name, self.results.get(row.student)):
             return attempt.state
-        visible, hidden = ((row.points.get(test) or 0) >= top for test, top in item.points.items())
-        return WRONG if not visible else PASSED if hidden else VISIBLE_ONLY
+        passed = [(row.points.get(test) or 0) >= top for test, top in item.points.items()]
+        if all(passed):
+            return PASSED
+        if not self.lab.ordinary:
+            return VISIBLE_ONLY if passed[0] else WRONG
+        verdicts = self.results[row.student].verdicts if row.student in self.results else {}
+        states = {verdicts[test].state for test in item.points if test in verdicts}
+        return NOT_ATTEMPTED if NOT_ATTEMPTED in states else WRONG
 
     def marking(self, question: Task) -> tuple[int, float | None]:
         """How many answers have a mark, and the mean mark once they all have."""

@@ -14,7 +14,7 @@ from labkit.paths import files_in, plain_path
 
 
 def history_of(course: Course, lab: str, student: str) -> History:
-    course.labs([lab])
+    course.assignments([lab])
     result = read_result(course, lab, student)
     if result is None:
         raise Refusal(f"{lab} has no graded work from {student!r}. Give the student's id.")
@@ -23,7 +23,7 @@ def history_of(course: Course, lab: str, student: str) -> History:
 
 def describe_versions(course: Course, lab: str, student: str | None) -> list[str]:
     """One student's versions, or those of everyone who has more than one."""
-    course.labs([lab])
+    course.assignments([lab])
     students = [student] if student else [result.student for result in read_results(course, lab)]
     zone, lines = Deadlines.read(course).zone, []
     for who in students:

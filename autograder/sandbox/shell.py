@@ -28,6 +28,7 @@ _SHOWN = ["text/plain", "text/markdown", "text/latex", "image/png", "image/jpeg"
 _MOST_PIXELS = 2000
 _QUICKLY = {"compress_level": 3}
 _MOST_FAILURES = 200  # reported for one cell
+_MOST_SIGNS, _LONGEST_SIGN = 10, 1000
 
 
 class Outputs:
@@ -35,10 +36,20 @@ class Outputs:
 
     def __init__(self, wanted: bool = True) -> None:
         self.items: list[list[str]] = []
+        self.signs: list[list[str]] = []  # what nbgrader scores a test by, however much is shown
         self.wanted, self.cut = wanted, False
         self._room = {"text": limits.CELL_TEXT, "image": limits.REPLY // 2}
 
+    def sign(self, kind: str, text: str) -> None:
+        """Note an "error", the cell's last "value", or a write to "stderr"."""
+        if kind == "stderr" and self.signs and self.signs[-1][0] == kind:
+            text = self.signs.pop()[1] + text
+        if text and len(self.signs) < _MOST_SIGNS:
+            self.signs.append([kind, text[:_LONGEST_SIGN]])
+
     def add(self, kind: str, text: str) -> None:
+        if kind in ("stderr", "error"):
+            self.sign(kind, text)
         share = "image" if kind.startswith("image/") else "text"
         if len(self.items) >= limits.CELL_OUTPUTS and kind != "error":
             text, self.cut = "", True
@@ -110,7 +121,9 @@ class _LastValue(DisplayHook):
         pass
 
     def write_format_data(self, format_dict: dict[str, Any], md_dict: Any = None) -> None:
-        cast(Shell, self.shell).outputs.show(format_dict)
+        outputs = cast(Shell, self.shell).outputs
+        outputs.sign("value", str(format_dict.get("text/plain", "a figure")))
+        outputs.show(format_dict)
 
 
 def _one_by_one(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
@@ -179,6 +192,7 @@ class Shell(InteractiveShell):
         return {
             "outputs": self.outputs.items,
             "cut": self.outputs.cut,
+            "signs": self.outputs.signs,
             "error": "" if error is None else type(error).__name__,
             "failures": self._failures[:_MOST_FAILURES],
         }

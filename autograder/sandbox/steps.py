@@ -154,7 +154,9 @@ def _run_in_sight(
             if size <= room:
                 room -= size
             else:
-                reply = {"cut": True, "failures": reply.get("failures")}
+                reply = {"cut": True} | {
+                    key: reply.get(key) for key in ("error", "failures", "signs")
+                }
         run.replies[step] = reply
     return True
 

@@ -105,6 +105,7 @@ function showAnswer(task, entry) {
   $("label").textContent = task.label;
   $("title").textContent = task.title;
   $("statement").innerHTML = task.statement;
+  $("comment").hidden = $("comment").labels[0].hidden = !task.takesComment;
   $("model").hidden = !task.modelAnswer;
   $("model").lastElementChild.innerHTML = task.modelAnswer;
   const count = entry.submissions.length;

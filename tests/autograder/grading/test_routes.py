@@ -82,7 +82,7 @@ def test_one_file_needs_no_course_and_random_numbers_repeat(pristine_course, sol
     noise = "import numpy as np\nprint(np.random.default_rng().integers(10**9))"
     sent = write_class(tmp_path, {"sent": solved.add(None, noise).set("purity", "")})
     graded = grade_file(sent / "sent/iris.ipynb", lab, Limits(confined=False))
-    result, notebook = graded.result, nbformat.from_dict(graded.notebook)
+    result, notebook = graded.result, nbformat.from_dict(graded.notebooks["iris"])
     failed = {name for name, verdict in result.verdicts.items() if verdict.state != "passed"}
     assert failed == {"purity-visible", "purity-hidden"}
     expected = np.random.default_rng(Random(0).getrandbits(128)).integers(10**9)
