@@ -56,7 +56,7 @@ def main() -> None:
     rules = linux.landlock_rules(confinement.file_rules(map(Path, private)))
     setup = Setup(rehearse(), limits.Limits(**json.loads(settings)), rules)
     gc.freeze()  # a collection would touch, and so copy, every page in every worker
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    signal.signal(signal.SIGCHLD, _collect_ended)
     while numbers := socket.recv_fds(requests, 1, _MOST_SOCKETS)[1]:
         lifeline, *channels = (socket.socket(fileno=number) for number in numbers)
         if os.fork() == 0:
@@ -70,6 +70,13 @@ def main() -> None:
                 os._exit(0)
         for channel in lifeline, *channels:
             channel.close()
+
+
+def _collect_ended(*_: object) -> None:
+    """Ignoring the signal would also do, but `time` would then miss what the runs have used."""
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
 
 
 def rehearse() -> Shell:
