@@ -65,7 +65,7 @@ class Marks:
         """Replace the automatic marks, and flag those given by hand that are now in doubt."""
         sent = self._row(SUBMISSION, assignment_id=self.assignment_id, student_id=result.student)
         self._change(SUBMISSION, [{"row": sent.id, "timestamp": _utc(result.submitted_at)}])
-        grades, comments = {}, {}
+        grades, comments = dict[str, Any](), dict[str, Any]()
         for book in self.by_hand.books:
             notebook = self._row(NOTEBOOK, notebook_id=book, assignment_id=sent.id).id
             grades |= self._entries(GRADE, notebook, self._cells(GRADE, [book]))

@@ -145,7 +145,8 @@ class Lab:
     def read(cls, course: Course, name: str) -> "Lab":
         if name not in course.labs():
             fields = describe(course, course.assignments([name])[0])
-            return cls(**fields | {"tasks": [Task(**task) for task in fields["tasks"]]})
+            fields["tasks"] = [Task(**task) for task in fields["tasks"]]
+            return cls(**fields)
         try:
             return cls.parse(course.lab_file(name).read_bytes(), read_folder(course.source(name)))
         except (KeyError, TypeError, ValueError, OSError) as error:

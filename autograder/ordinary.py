@@ -74,7 +74,7 @@ def _saved_cells(course: Course, book_id: str) -> Iterator[tuple[str, Cell]]:
     kinds = {(name, kind): points for name, kind, points in course.query(_SAVED_KINDS, book_id)}
     for row in course.query(_SAVED_CELLS, book_id):
         name = row["name"]
-        about = {flag: (name, kind) in kinds for flag, kind in _FLAGS.items()}
+        about: dict[str, Any] = {flag: (name, kind) in kinds for flag, kind in _FLAGS.items()}
         about |= {"grade_id": name, "locked": bool(row["locked"]), "schema_version": 3}
         about |= {"cell_type": row["cell_type"], "checksum": row["checksum"]}
         if about["grade"] or about["task"]:

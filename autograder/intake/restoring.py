@@ -32,7 +32,7 @@ def find_notebooks(files: Files, lab: Lab) -> Found:
     """Know each notebook by its cells, or raise `Unreadable` if there is none."""
     assert lab.ordinary
     sent, faults = unpacked(files)
-    other_files, candidates = [], dict[str, dict[str, SentNotebook]]()
+    other_files, candidates = list[str](), dict[str, dict[str, SentNotebook]]()
     kernels = ["python3", *(kernel.get("name", "") for kernel in lab.ordinary.kernels.values())]
     for name in (name for name in sent if not is_archive(sent[name])):
         try:
@@ -57,7 +57,11 @@ def find_notebooks(files: Files, lab: Lab) -> Found:
 
 
 def _which(name: str, notebook: SentNotebook, lab: Lab) -> str:
-    """The notebook that a file has most of. Grade ids alone could be another assignment's."""
+    """The notebook that a file has most of.
+
+    Another assignment may have the same grade ids, or the same name and header. So it takes two
+    signs, unless the file has most of the text and some of the tests.
+    """
     texts = {cell.source.strip() for cell in notebook.cells}
     ids = {cell_id for cell in notebook.cells for cell_id in cell.ids}
     stem, fits = PurePosixPath(name).stem, {}
@@ -66,7 +70,10 @@ def _which(name: str, notebook: SentNotebook, lab: Lab) -> str:
         given = [slot.source.strip() for slot in slots if slot.role not in (ANSWER, WRITTEN)]
         text = _share(source in texts for source in given if source)
         named = _share(slot.grade_id in ids for slot in slots if slot.grade_id)
-        if text > 0.5 or (stem == book and (text or named)) or (named == 1 and (text or not given)):
+        tests = {slot.source.strip() for slot in slots if slot.role == TEST} - {""}
+        by_text = text > 0.5 and (named or not tests or tests & texts)
+        by_ids = named and (stem == book or (named == 1 and (text or not given)))
+        if by_text or by_ids:
             fits[book] = named + text + 0.5 * (stem == book), book in stem
     if not fits:
         raise Unreadable(f"{name} is not one of the notebooks of {lab.name}.")

@@ -233,12 +233,13 @@ def test_damage_stops_no_batch_and_earns_nothing(course):
     students["crashes"] = work(course, total="import os\nos._exit(0)")
     students["cut"] = {"sums.ipynb": swapped[0][:200]}
     students["other"] = {"sums.ipynb": (course.release("iris") / "iris.ipynb").read_text("utf-8")}
+    header = v4.new_notebook(cells=[students["old"]["words.ipynb"].cells[0]])
+    students["header"] = {"words.ipynb": header}
     assert graded(course, students) == {
         **dict.fromkeys(names, points()),
         "skips": points(test=0, share=0, why=0, sum=0, words=0),
         "crashes": points(sum=0),
-        "cut": {},
-        "other": {},
+        **dict.fromkeys(["cut", "other", "header"], {}),
     }
     assert standings(course, "hw")["other"].status == "unreadable"
 
