@@ -140,11 +140,11 @@ def clarabel_row(X):
     return Row(work, ours, "Clarabel, one lambda", theirs, 20, agrees)
 
 
-def moons_row(n, seed):
+def moons_row(n, seed, budget=4):
     """Both sides get their weights ready-made. CCMM is timed if it is installed."""
     X = make_moons(n, noise=0.1, random_state=seed)[0]
     weights = labkit.convex_weights(X, 15, 2.0)
-    ours, path = timed(lambda: labkit.convex_path(X, LAMBDAS, weights=weights, tol=1e-4), 4)
+    ours, path = timed(lambda: labkit.convex_path(X, LAMBDAS, weights=weights, tol=1e-4), budget)
     work = f"`convex_path`, two moons, {shape(X)}, {len(LAMBDAS)} lambdas, `tol=1e-4`"
     row = Row(work, ours, agrees=path.gaps.max() <= 1e-4)
     if find_spec("ccmmpy"):
@@ -187,9 +187,9 @@ def rows(options):
     yield silhouette_row(*blobs(20_000, 3, 5, 3))
     yield silhouette_row(*blobs(10_000, 50, 8, 6))
     yield choose_k_row("College", college())
-    yield (small := moons_row(5000, options.seed))
+    yield moons_row(5000, options.seed)
     if not options.quick:
-        large = moons_row(50_000, options.seed)
+        small, large = moons_row(2000, options.seed, 1), moons_row(20_000, options.seed, 1)
         large.note = f"{large.ours / small.ours:.0f} times as long for ten times the rows"
         yield large
         yield clarabel_row(college())
