@@ -2,12 +2,11 @@
 
 import ast
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from contextlib import redirect_stdout, suppress
 from copy import deepcopy
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from autograder.authoring import Computed, Exercise, Quiz, Variable
@@ -67,7 +66,7 @@ def _undecided(result: Any, rule: Rule) -> Iterator[Any]:
     elif type(rule) is Close and isinstance(result, tuple):
         for part in result:
             yield from _undecided(part, rule)
-    elif type(rule) is Close and np.iterable(result) and not isinstance(result, str | set):
+    elif type(rule) is Close and isinstance(result, Sized) and not isinstance(result, str | set):
         yield from [result] if len(result) > 1 else []
 
 

@@ -8,7 +8,7 @@ from nbformat import NotebookNode
 
 from labkit.checking.calling import UNANSWERED
 from labkit.checking.records import KEEP_GOING
-from labkit.checking.release import read_release
+from labkit.checking.release import line_digests, read_release
 from labkit.commandline import Refusal
 
 _BLANKS = ("raise NotImplementedError", "YOUR ANSWER HERE", f'"{UNANSWERED}"')
@@ -76,10 +76,13 @@ def _read(path: Path, folder: Path) -> Page:
 
 
 def _unanswered(lab: Page) -> Page:
+    release = read_release(lab.path)
+    handed_out = release.cells if release else {}
     for cell in lab.notebook.cells:
         is_answer = cell.metadata.get("nbgrader", {}).get("solution")
-        filled_in = is_answer and not any(blank in cell.source for blank in _BLANKS)
-        if filled_in or cell.get("outputs") or "### BEGIN " in cell.source:
+        is_blank = handed_out.get(cell.get("id")) == line_digests(cell.source)
+        is_blank |= any(blank in cell.source for blank in _BLANKS)
+        if (is_answer and not is_blank) or cell.get("outputs") or "### BEGIN " in cell.source:
             raise Refusal(
                 f"{lab.path} has been worked in, and the book would give its answers away. "
                 "Put the blank lab back and build again."

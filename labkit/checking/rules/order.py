@@ -53,7 +53,7 @@ class InOrder(Close):
             super().require(got, expected, data)
             same = _names(got) == _names(expected)
         else:
-            same = self.equal(*shaped_like(got, expected, match_rows=False)).all()
+            same = bool(self.equal(*shaped_like(got, expected, match_rows=False)).all())
             if not same:
                 self._require_same_rows(got, expected, data)
         mine, theirs = shaped_like(got, expected, match_rows=False)
