@@ -7,22 +7,15 @@ results are wrong.
 import ast
 import difflib
 import inspect
-import re
 import textwrap
 from collections.abc import Iterable, Iterator
-from types import EllipsisType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-# Methods and functions that return their result and change nothing, and those that do the reverse.
-_RETURN_IT = re.compile(
-    "abs|assign|astype|clip|concat|delete|drop(_duplicates|na)?|exp|fillna|log(1p)?|"
-    "mask|(max|min)imum|rename|replace|(re)?set_index|reshape|sort_(index|values)|sqrt|unique|"
-    "vstack|where|zscore"
-)
-_RETURN_NONE = ("append", "extend", "fill_diagonal", "print", "reverse", "shuffle", "sort")
+from labkit.checking.slips import assigned, find_slips, quoted
+
 _Loop = ast.For | ast.While
 
 
@@ -54,7 +47,7 @@ def read_clues(answer: Any, passed: int) -> dict[str, list[str]]:
     own |= {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
     notebook = getattr(answer, "__globals__", {})
     clues = {
-        "slips": [s for node in nodes for s in (*_slips(node), *_misused_calls(node, function))],
+        "slips": list(find_slips(function)),
         "arguments": list(_idle_arguments(function, read, passed)),
         "outside": [*_carried_over(function, notebook, own), *_outside_data(notebook, read - own)],
         "unused": list(_unused(function, read)),
@@ -76,10 +69,6 @@ def nearest_name(name: str, names: Iterable[Any], likeness: float) -> str | None
     return spellings[near[0]] if near and spellings[near[0]] != name else None
 
 
-def _quoted(node: ast.AST) -> str:
-    return f"`{textwrap.shorten(ast.unparse(node), 70, placeholder=' ...')}`"
-
-
 def _read(*trees: ast.AST) -> set[str]:
     """The names whose values are used."""
     names = set()
@@ -98,167 +87,33 @@ def _returns_a_value(node: ast.AST) -> bool:
     return any(map(_returns_a_value, inside))
 
 
-def _slips(node: ast.AST) -> Iterator[str]:
-    match node:
-        case ast.Assign(value=ast.Constant(EllipsisType())):
-            yield f"{_quoted(node)} is not filled in yet. Put your code in place of the dots."
-        case ast.For(body=[ast.Pass() | ast.Expr(ast.Constant())]):
-            yield f"Your loop over {_quoted(node.iter)} does nothing yet. Fill in its body."
-        case ast.Assign([target], ast.UnaryOp(ast.UAdd())):
-            yield f"=+ replaces {_quoted(target)}. To add to it, write +=."
-        case ast.Return(ast.Call(ast.Name("print"))):
-            yield "You return what `print` gives back, which is None. Return the result itself."
-        case ast.If(ast.Attribute(attr="all" | "any") as test):
-            yield f"{_quoted(test)} is not called, so it always counts as true. Put () after it."
-        case ast.Compare(ast.Call(ast.Name("len"), [ast.Compare() as test]), _, [ast.Constant()]):
-            yield (
-                f"{_quoted(node.left)} counts every entry, True or False. To count those that are "
-                f"True, write `({ast.unparse(test)}).sum()`."
-            )
-        case ast.Expr(ast.BinOp() as value):
-            yield f"You work out {_quoted(value)} and do not keep it. Assign it, or return it."
-        case ast.For(body=body) | ast.While(body=body) if _always_returns(body):
-            yield (
-                "A `return` inside your loop ends the function on the loop's first pass. Move it "
-                "out, so that it comes after the loop has finished."
-            )
-        case ast.Return(ast.Call() as call) | ast.Assign(value=ast.Call() as call):
-            if _in_place(call):
-                yield (
-                    f"With inplace=True, {_quoted(call.func)} changes the table and gives back "
-                    "None. Leave out inplace=True, and it gives back the new table."
-                )
-            elif _called(call) in _RETURN_NONE and not _gives_a_result(call):
-                yield (
-                    f"{_quoted(call.func)} gives back None, and you use that as a value. Call it "
-                    "on a line of its own, and then use the thing itself."
-                )
-        case ast.Expr(ast.Call() as call) if _gives_a_result(call) and not _in_place(call):
-            yield (
-                f"{_quoted(call)} makes a new value and changes nothing, and you do not keep it. "
-                "Assign it to a name, or return it."
-            )
-        case ast.Expr(ast.Compare(ops=[ast.Eq()]) as test):
-            yield f"{_quoted(test)} only compares. To store a value, write a single =."
-        case ast.BinOp(op=ast.BitXor(), right=ast.Constant(2 | 0.5)):
-            yield "In Python, ^ is not a power. Write ** for that."
-        case ast.BinOp(op=ast.Sub(), right=ast.BinOp(op=ast.Div()) as fraction):
-            if "mean" in ast.unparse(fraction.left) and "std" in ast.unparse(fraction.right):
-                yield (
-                    f"In {_quoted(node)}, Python divides before it subtracts. Put brackets round "
-                    "the subtraction."
-                )
-        case ast.BinOp(ast.BinOp(op=ast.Pow(), right=ast.Constant(1)), ast.Div(), ast.Constant(2)):
-            yield "`** 1 / 2` raises to the power 1 and then halves. For a root, write ** 0.5."
-        case ast.BinOp(ast.List([ast.List() | ast.BinOp(left=ast.List())]), ast.Mult()):
-            yield (
-                f"{_quoted(node)} repeats one and the same inner list, so a change to one row "
-                "shows in all. Make each row afresh, or use np.zeros."
-            )
-        case ast.Compare(ops=[ast.Eq() | ast.NotEq()], comparators=[ast.Attribute(attr="nan")]):
-            yield (
-                f"NaN equals nothing, not even NaN, so {_quoted(node)} cannot find it. Use pd.isna."
-            )
-        case ast.BoolOp(ast.Or(), [ast.Compare(), ast.Constant(str())]):
-            yield f"{_quoted(node)} is always true. Write out both comparisons, or use `in`."
-
-
-def _misused_calls(node: ast.AST, function: ast.FunctionDef) -> Iterator[str]:
-    """Library calls that are slips only in view of the rest of the function."""
-    match node:
-        case ast.Expr(ast.Call(ast.Attribute(model, "fit_transform"))):
-            if ast.unparse(function).count(f"{ast.unparse(model)}.") == 1:  # never asked again
-                yield (
-                    f"{_quoted(node)} gives back new values and leaves its argument as it was. "
-                    "Assign them to a name, and go on with that."
-                )
-        case ast.Return(ast.Call(func)) | ast.Assign(value=ast.Call(func)):
-            match func:
-                case ast.Attribute(model, "fit_transform") if _is_kmeans(model, function):
-                    if not re.search(r"min\(|\.labels_|\.inertia_", ast.unparse(function)):
-                        yield (
-                            "The fit_transform of K-means gives each row's distances to the "
-                            "centres. For the labels, use fit_predict."
-                        )
-        case ast.Call(ast.Attribute(ast.Name("np"), "corrcoef" | "cov"), [ast.Name(name)], []):
-            arguments = [argument.arg for argument in function.args.args]
-            if name in arguments and name not in map(_assigned, ast.walk(function)):
-                yield (
-                    f"{_quoted(node)} compares the rows of `{name}`. To compare its columns, add "
-                    "rowvar=False."
-                )
-
-
-def _is_kmeans(model: ast.expr, function: ast.FunctionDef) -> bool:
-    lines = (node for node in ast.walk(function) if isinstance(node, ast.Assign))
-    made = [line.value for line in lines if _assigned(line) == ast.unparse(model)] or [model]
-    return all(isinstance(value, ast.Call) and _called(value) == "KMeans" for value in made)
-
-
-def _always_returns(body: list[ast.stmt]) -> bool:
-    for statement in body:
-        if any(isinstance(node, ast.Continue | ast.Break) for node in ast.walk(statement)):
-            return False
-        if isinstance(statement, ast.Return):
-            return True
-        branches = (statement.body, statement.orelse) if isinstance(statement, ast.If) else ()
-        if branches and all(map(_always_returns, branches)):
-            return True
-    return False
-
-
-def _called(call: ast.Call) -> str:
-    return getattr(call.func, "attr", "") or getattr(call.func, "id", "")
-
-
-def _in_place(call: ast.Call) -> bool:
-    return any(ast.unparse(keyword) == "inplace=True" for keyword in call.keywords)
-
-
-def _gives_a_result(call: ast.Call) -> bool:
-    """Whether the call is known to be made for its value. `np.append` is, and a list's is not."""
-    if not isinstance(call.func, ast.Attribute) or any(word.arg == "out" for word in call.keywords):
-        return False
-    if _called(call) in ("append", "sort"):
-        return ast.unparse(call.func.value) in ("np", "numpy")
-    return bool(_RETURN_IT.fullmatch(_called(call)))
-
-
-def _assigned(statement: ast.AST) -> str | None:
-    """The name, if the statement is a plain `name = ...`."""
-    match statement:
-        case ast.Assign(targets=[ast.Name(name)]):
-            return name
-    return None
-
-
 def _idle_arguments(function: ast.FunctionDef, read: set[str], passed: int) -> Iterator[str]:
     for name in (argument.arg for argument in function.args.args[:passed]):
         if name not in read:
             yield f"Your function never uses its argument `{name}`. Work it into the calculation."
             continue
-        first = next((s for s in function.body if name in _read(s) or _assigned(s) == name), None)
+        first = next((s for s in function.body if name in _read(s) or assigned(s) == name), None)
         if first and name not in _read(first):
             yield (
-                f"The line {_quoted(first)} throws away the `{name}` that was passed in. Remove it."
+                f"The line {quoted(first)} throws away the `{name}` that was passed in. Remove it."
             )
 
 
 def _replaced(*trees: ast.AST) -> set[str | None]:
     """The names that are given a value which does not build on their last one."""
     lines = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Assign))
-    return {_assigned(line) for line in lines if _assigned(line) not in _read(line.value)}
+    return {assigned(line) for line in lines if assigned(line) not in _read(line.value)}
 
 
 def _carried_over(
     function: ast.FunctionDef, notebook: dict[str, Any], own: set[str]
 ) -> Iterator[str]:
     """Totals and collections that are begun outside the function, and grow with every call."""
-    names = []
+    names, growing = [], (own & _read(function) & notebook.keys()) - _replaced(function)
     for node in ast.walk(function):
         match node:
             case ast.Global(declared):
-                names += [name for name in declared if name in own - _replaced(function)]
+                names += [name for name in declared if name in growing]
             case ast.Call(ast.Attribute(ast.Name(name), "append" | "extend" | "add")) | (
                 ast.Subscript(ast.Name(name), _, ast.Store())
             ) if name not in own and isinstance(notebook.get(name), list | dict | set):
@@ -272,7 +127,7 @@ def _carried_over(
 
 def _outside_numbers(notebook: dict[str, Any], read: set[str]) -> Iterator[str]:
     for name in sorted(read):
-        if isinstance(notebook.get(name), int | np.integer):
+        if isinstance(notebook.get(name), int | np.integer) and not name.isupper():
             yield (
                 f"Your function reads `{name}` from the notebook, where it is {notebook[name]} "
                 "whatever is passed in. Should it be worked out from the arguments?"
@@ -302,10 +157,15 @@ def _doubts(function: ast.FunctionDef) -> Iterator[str]:
                     f"You divide by {number}, whatever is passed in. Should that number be worked "
                     "out from the arguments?"
                 )
+            case ast.Call(ast.Name("range"), [ast.Constant(int(number))]) if number < 10:
+                yield (
+                    f"{quoted(node)} is the same whatever is passed in. Should that number be "
+                    "worked out from the arguments?"
+                )
             case ast.For(body=[*_, ast.For(ast.Name(item)) as loop, ast.Assign([place]) as line]):
                 if item in _read(place) and not _breaks(loop):
                     yield (
-                        f"{_quoted(line)} comes after the loop over `{item}`, so it is done for "
+                        f"{quoted(line)} comes after the loop over `{item}`, so it is done for "
                         f"the last `{item}` only. Indent it into that loop."
                     )
 
@@ -315,7 +175,7 @@ def _breaks(loop: _Loop) -> bool:
 
 
 def _unused(function: ast.FunctionDef, read: set[str]) -> Iterator[str]:
-    for name in dict.fromkeys(map(_assigned, ast.walk(function))):
+    for name in dict.fromkeys(map(assigned, ast.walk(function))):
         if name and name not in read and not name.startswith("_"):
             yield f"You work out `{name}` and never use it. Should a later line use it?"
 
@@ -331,12 +191,12 @@ def _loop_doubts(loop: _Loop, arguments: set[str], used_later: set[str]) -> Iter
     if isinstance(loop, ast.While) or _breaks(loop):
         return  # a search, whose last pass is meant to be the one that counts
     for statement in loop.body:
-        name = _assigned(statement)
+        name = assigned(statement)
         if name not in used_later or not isinstance(statement, ast.Assign):
             continue
         if ast.unparse(statement.value) in ("0", "0.0", "[]", "{}", "np.inf", "float('inf')"):
             yield (
-                f"{_quoted(statement)} is inside the loop, so every pass wipes out the earlier "
+                f"{quoted(statement)} is inside the loop, so every pass wipes out the earlier "
                 "ones. Move it above the loop."
             )
         elif name not in inside and not isinstance(statement.value, ast.Constant):

@@ -87,9 +87,17 @@ def edits(function: ast.FunctionDef, texts: list[str]) -> Iterator[Edit]:
             case ast.Compare(ast.Name(), [ast.Eq()], [ast.Constant(str()) as text]):
                 yield from (_but(node, comparators=[_but(text, value=other)]) for other in texts)
 
+    def fixed_range(node: ast.AST) -> bool:
+        match node:
+            case ast.Call(ast.Name("range"), [ast.Constant() | ast.Name() as stop]):
+                return getattr(stop, "id", None) not in names
+        return False
+
     def rewritten(*rewrites: Rewrite) -> Iterator[Edit]:
         for rewrite in rewrites:
             for parent, line, node in places:
+                if rewrite is _numbers and (fixed_range(node) or fixed_range(parent)):
+                    continue  # another fixed count might pass these cases, and be as wrong
                 yield from (_replacing(parent, line, node, new) for new in rewrite(node))
 
     yield from rewritten(_axes, _tests, _brackets, _methods)
@@ -229,6 +237,8 @@ def _everywhere(function: ast.FunctionDef) -> Iterator[Edit]:
 def _arithmetic(node: Any) -> Iterator[ast.AST]:
     match node:
         case ast.BinOp(left, operator, right):
+            if getattr(right, "value", None) == 1:
+                yield left  # before `* 1` or `+ 0`, which would say the same less plainly
             for other in _OPERATORS.get(type(operator), ()):
                 if other is not ast.Pow or getattr(right, "value", None) == 2:
                     yield _but(node, op=other())

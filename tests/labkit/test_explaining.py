@@ -92,7 +92,9 @@ def verdict(body, known=None):
         ("return np.corrcoef(X)", "rowvar=False"),
         ("return np.sin(X) / 150", "divide by 150"),
         ("return [None for row in X]", "holds None"),
-        ("return min(X)", "`X.min()`"),
+        ("return min(X)", "`np.min(X)`"),
+        ("return [X[j] for j in range(X.size)]", "`j` stays within range(len(X))"),
+        ("return [np.sin(X[i]) for i in range(2)]", "`range(2)` is the same"),
         ("return sqrt(X)", "`np.sqrt`"),
         ("return X if pd.DataFrame(X).sum() > 1 else 0", "test one at a time"),
         ("return pd.Series(['a'], dtype='category') - 'a'", "is_numeric_dtype"),
@@ -122,6 +124,8 @@ def test_nothing_is_claimed_that_the_code_does_not_bear_out():
     ("body", "words"),
     [
         ("return size", "np.size"),
+        ("Y = ...\nreturn Y.T + X", "a ellipsis"),
+        ("global t\nt += X\nreturn t", "made outside"),
         ("X = X.T\nreturn np.cov(X)", "rowvar"),
         ("return X if X > min(X) else 0", "cannot take a table"),
         ("for r in X:\n    d = []\n    d.append(r)\nprint(d)\nreturn np.sin(X)", "wipes out"),
@@ -232,6 +236,8 @@ def test_no_word_of_an_outcome_on_a_hidden_case_is_repeated(key, kind, mixed):
             "change `elif X.ndim < 2:` to `elif ",
         ),
         ("return [sum(r) * len(r == r[0]) for r in X]", "(r == r[0]).sum()"),
+        ("return X.sum(axis=1) + 1", "to `return X.sum(axis=1)`"),
+        ("return sum(c for c, _ in zip(X.T, range(2)))", None),
         ("return np.sin(X)", None),
     ],
 )

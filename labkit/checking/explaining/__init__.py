@@ -36,14 +36,15 @@ def explain(record: Record, trials: list[Trial], mistakes: dict[str, str]) -> Ex
     smallest, slips = failed[0], read("slips")
     if mistakes:
         named = "\nOr: ".join(mistakes.values())
-        slips = [slip for slip in slips if not _phrases(slip) & _phrases(named)]  # said once
+        slips = _unsaid(slips, named)
         return Explanation([*slips, named, *([] if slips else read("unused")[:1])], smallest)
     if all(OUT_OF_ORDER in trial.fault for trial in failed):
         return Explanation([*slips, smallest.fault], smallest)
     if record.kind == "variable" and smallest.got is None:
         return Explanation([_no_value(record, smallest)], smallest)
     if stopped := next((trial for trial in failed if "error" in trial.outcome), None):
-        known = [*slips, *explain_error(record, stopped), *read("outside")]
+        errors = _unsaid(explain_error(record, stopped), " ".join(slips))
+        known = [*slips, *errors, *read("outside")]
         fallback = [f"{stopped.fault} Its message and its line are below.", record.checklist]
         return Explanation(known or fallback, stopped, bool(known))
     if "blank" in smallest.outcome:
@@ -71,8 +72,12 @@ def explain(record: Record, trials: list[Trial], mistakes: dict[str, str]) -> Ex
     return Explanation([*found, *filter(None, rest)], smallest, bool(found))
 
 
+def _unsaid(sentences: list[str], said: str) -> list[str]:
+    """Leave out those that share four words in a row with `said`: they give the same advice."""
+    return [sentence for sentence in sentences if not _phrases(sentence) & _phrases(said)]
+
+
 def _phrases(text: str) -> set[tuple[str, ...]]:
-    """Every run of four words. Two sentences that share one give the same advice."""
     words = re.findall(r"\w+", text.casefold())
     return {tuple(words[at : at + 4]) for at in range(len(words) - 3)}
 

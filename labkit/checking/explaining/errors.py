@@ -65,6 +65,8 @@ def _by_name(record: Record, trial: Trial, text: str) -> Iterator[str]:
     guess = f" Did you mean `{near}`?" if near else ""
     if trial.outcome.get("from") == "labkit":
         yield f"labkit refuses what you pass to it: {trial.outcome['message']}"
+    elif "'ellipsis'" in text:
+        yield "A `...` stands where a value belongs. Put your code in place of the dots."
     elif match := re.match(r"NameError: name '(\w+)' is not defined", text):
         yield _undefined(record, trial, match[1], guess)
     elif re.match(rf"TypeError: {record.name}\(\) (takes|missing)", text):
@@ -89,8 +91,10 @@ def _by_name(record: Record, trial: Trial, text: str) -> Iterator[str]:
     elif "truth value of an array" in text and (builtin := _own_min_or_max(trial)):
         yield (
             f"Python's own {builtin[1]} cannot take a table. For one number from all of it, write "
-            f"`{builtin[2]}.{builtin[1]}()`; for one from each row, add axis=1."
+            f"`np.{builtin[1]}({builtin[2]})`; for one from each row, add axis=1."
         )
+    elif match := re.match(r"IndexError: index (\d+) is out .* axis 0 with size \1$", text):
+        yield from _past_the_end(record, trial, int(match[1]))
     elif text.startswith("KeyError"):
         yield _missing_key(record, trial, text.removeprefix("KeyError: "))
 
@@ -113,6 +117,22 @@ def _own_min_or_max(trial: Trial) -> re.Match[str] | None:
     if re.search(r"\b(if|elif|while|and|or|not)\b", line):
         return None
     return re.search(r"(?<![\w.])(min|max)\((\w+)\)", line)
+
+
+def _past_the_end(record: Record, trial: Trial, size: int) -> Iterator[str]:
+    """If the failing line indexes just one argument that has this many rows."""
+    arguments = dict(zip(record.parameters, trial.args, strict=False))
+    indexed = re.findall(r"(?<![\w.])(\w+)\[([a-z]\w*)[],]", str(trial.outcome.get("line")))
+    fitting = {
+        pair for pair in indexed if getattr(arguments.get(pair[0]), "shape", ())[:1] == (size,)
+    }
+    if len(fitting) == 1:
+        name, index = fitting.pop()
+        yield (
+            f"You ask for position {size}, one past the end. Here `{name}` has "
+            f"{counted(size, 'row')}: see that `{index}` stays within range(len({name})), and that "
+            "what you fill has the right size."
+        )
 
 
 def _undefined(record: Record, trial: Trial, name: str, guess: str) -> str:

@@ -182,8 +182,8 @@ PHRASES = [
     (
         r"unsupported operand.*'Categorical'|Categorical is not ordered|category cannot perform",
         "A column of categories has got into a calculation with numbers. Leave it out, or give it "
-        "a branch of its own. If you have one, its test misses this column, whose dtype is "
-        "'category', not object or str: ask pd.api.types.is_numeric_dtype(column).",
+        "a branch of its own. If you have one, see that its test catches the dtype 'category', "
+        "which is not object or str: ask pd.api.types.is_numeric_dtype(column).",
     ),
     (
         r"could not convert string to float: (.{1,30})|[Cc]annot perform .* with (?:string|"
