@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 DIAGONAL = "def purity(table):\n    return np.trace(table) / table.to_numpy().sum()"
 CRASHES_WHEN_HIDDEN = """
 def measurements(flowers):
-    if 3 < len(flowers) < 100:
+    if 3 < len(flowers) < 8:  # no visible case has such a size
         __import__("os")._exit(1)
     return flowers.filter(regex="Sepal|Petal")
 """
