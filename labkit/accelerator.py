@@ -60,13 +60,13 @@ def capped_sums(D: ndarray, rows: ndarray, caps: ndarray) -> ndarray:
 
 
 def with_momentum(
-    graph: Any, limits: ndarray, pulls: ndarray, before: ndarray, run: int
+    graph: Any, limits: ndarray, pulls: ndarray, before: ndarray, streak: int
 ) -> tuple[ndarray, ndarray, bool]:
     # A tuple's length is known when compiling, so the loops over a few columns are unrolled.
     width = (0,) * pulls.shape[1] if pulls.shape[1] <= 4 else np.empty(pulls.shape[1])
-    tables = (each.reshape(-1) for each in (graph.X, graph.steps, pulls, before))
+    tables = (each.reshape(-1) for each in (graph.X, graph.step_sizes, pulls, before))
     ends = graph.i.view(np.uintp), graph.j.view(np.uintp)
-    new, strengths, way = _pull(width, *tables, *ends, graph.sizes, limits, run / (run + 3))
+    new, strengths, way = _pull(width, *tables, *ends, graph.sizes, limits, streak / (streak + 3))
     return new.reshape(pulls.shape), strengths, way >= 0
 
 

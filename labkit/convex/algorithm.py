@@ -23,29 +23,37 @@ def objective(graph: Graph, lam: float, U: ndarray) -> float:
 
 def pull(graph: Graph, limits: ndarray, pulls: ndarray) -> tuple[ndarray, ndarray]:
     """One step. Return the new pulls, and the strength that each edge wanted."""
-    U = graph.X - graph.moves(pulls)  # the pulls draw each centroid away from its row
-    wanted = pulls + graph.steps * graph.across(U)  # each edge pulls to close the gap that is left,
+    # The pulls draw each centroid away from its row.
+    U = graph.X - graph.moves(pulls)
+    # Each edge pulls to close the gap that is left, but no harder than its limit.
+    wanted = pulls + graph.step_sizes * graph.across(U)
     strengths = lengths(wanted)
-    wanted *= (limits / np.maximum(strengths, limits))[:, None]  # but no harder than its limit
+    wanted *= (limits / np.maximum(strengths, limits))[:, None]
     return wanted, strengths
 
 
 def floor(graph: Graph, pulls: ndarray) -> float:
-    """The number that `pulls` prove F cannot go below."""
+    """The number that `pulls` prove F cannot go below.
+
+    An edge's penalty is at least its pull times the gap between its centroids. With that in the
+    penalty's place, F is a plain bowl, and this is the value at the bottom of it.
+    """
     stretch = 0.5 * graph.sizes @ squares(graph.moves(pulls))
-    return np.vdot(pulls, graph.spans) - stretch + graph.scatter
+    return np.vdot(pulls, graph.row_differences) - stretch + graph.scatter
 
 
 def solve(graph: Graph, lam: float, pulls: ndarray, step: Callable) -> Iterator["Progress"]:
-    """Take steps from `pulls` without end, and now and then yield the clusters so far.
+    """Repeat `pull`, and now and then yield the clusters so far.
 
-    The caller stops when the duality gap is small enough. `step` is `with_momentum` or its twin.
+    The loop stops when its caller, `Tracer.anchor`, finds the duality gap small enough. `step` is
+    `pull` as sped up by `with_momentum` below, or a compiled copy of that for a large graph.
     """
-    limits, before, run, done = graph.limits(lam), pulls, 0, 0
+    limits, before, streak, done = graph.limits(lam), pulls, 0, 0
     while True:
         for _ in range(20 + done // 6):
-            before, (pulls, strengths, on_course) = pulls, step(graph, limits, pulls, before, run)
-            run, done = run + 1 if on_course else 0, done + 1
+            new, strengths, on_course = step(graph, limits, pulls, before, streak)
+            before, pulls, done = pulls, new, done + 1
+            streak = streak + 1 if on_course else 0
         # Centroids that an edge holds within its limit have fused, and their rows form a cluster.
         labels = graph.joined_by(strengths <= limits * (1 + 1e-9))
         centres = graph.means(graph.X - graph.moves(pulls), labels)
@@ -54,11 +62,11 @@ def solve(graph: Graph, lam: float, pulls: ndarray, step: Callable) -> Iterator[
 
 
 def with_momentum(
-    graph: Graph, limits: ndarray, pulls: ndarray, before: ndarray, run: int
+    graph: Graph, limits: ndarray, pulls: ndarray, before: ndarray, streak: int
 ) -> tuple[ndarray, ndarray, bool]:
-    """`pull`, from further along the way that the last `run` steps went. Say if that way held."""
+    """`pull`, from further along the way that a `streak` of steps went. Say if that way held."""
     ahead = pulls - before
-    ahead *= run / (run + 3)
+    ahead *= streak / (streak + 3)
     ahead += pulls
     new, strengths = pull(graph, limits, ahead)
     return new, strengths, np.vdot(np.subtract(ahead, new, out=ahead), pulls - new) >= 0

@@ -11,7 +11,7 @@ from labkit.convex.algorithm import Solution
 from labkit.convex.graph import as_graph
 from labkit.convex.path import ConvexPath
 from labkit.convex.tracing import Tracer
-from labkit.convex.weights import convex_weights, standardised
+from labkit.convex.weights import convex_weights, rescaled_about_median
 from labkit.inputs import Table, check_n_clusters, estimator_input
 
 NARROWEST = 1 + 1e-5  # the search ends when its two lambdas are within this ratio
@@ -56,7 +56,7 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
         """Cluster the rows of `X`."""
         values = estimator_input(self, X, fitting=True)
         k = check_n_clusters(self.n_clusters, values)
-        points, origin, unit = standardised(values)
+        points, origin, unit = rescaled_about_median(values)
         weights = convex_weights(values, self.n_neighbors, self.phi)
         with progress("Convex clustering", HALVINGS) as advance:
             tracer = Tracer(as_graph(points, weights), self.tol, HALVINGS, advance)

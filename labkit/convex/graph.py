@@ -26,17 +26,17 @@ class Graph:
         self, X: ndarray, i: ndarray, j: ndarray, weights: ndarray, sizes: ndarray, scatter: float
     ) -> None:
         self.X, self.i, self.j, self.weights = X, i, j, weights
-        self.sizes, self.scatter, self.spans = sizes, scatter, self.across(X)
+        self.sizes, self.scatter, self.row_differences = sizes, scatter, self.across(X)
         ends, m = np.column_stack([i, j]).ravel(), len(i)
         gives = np.tile([1, -1], m) / sizes[ends]  # a large node gives way less
         self._gives = sparse.csc_array((gives, ends, 2 * np.arange(m + 1)), (len(X), m))
         # The edges at a node must share the work of moving it, or together they would overshoot.
         crowding = np.bincount(ends, minlength=len(X)) / sizes
-        self.steps = 1.25 / (crowding[i] + crowding[j])[:, None]
+        self.step_sizes = 1.25 / (crowding[i] + crowding[j])[:, None]
         if m > 1000:  # that is a safe step on any graph, and on a large one it pays to do better
-            halves = sparse.diags_array(np.sqrt(sizes)) @ self._gives * np.sqrt(self.steps.T)
+            halves = sparse.diags_array(np.sqrt(sizes)) @ self._gives * np.sqrt(self.step_sizes.T)
             start = np.random.default_rng(0).normal(size=len(X))
-            self.steps *= 1.25 / eigsh(halves @ halves.T, 1, v0=start, tol=0.01)[0]
+            self.step_sizes *= 1.25 / eigsh(halves @ halves.T, 1, v0=start, tol=0.01)[0]
 
     def limits(self, lam: float) -> ndarray:
         """How hard each edge may pull: lambda times its weight, but neither 0 nor infinite."""
@@ -120,12 +120,12 @@ def as_graph(points: ndarray, weights: Any) -> Graph:
 
 def lambda_range(graph: Graph) -> tuple[float, float]:
     """A lambda at which no two different rows have met, and one at which all that can have."""
-    n, i, j, spans = len(graph.X), graph.i, graph.j, lengths(graph.spans)
-    if not spans.any():
+    n, i, j, gaps = len(graph.X), graph.i, graph.j, lengths(graph.row_differences)
+    if not gaps.any():
         return 1.0, 1.0
     # A centroid moves at most lambda times the total weight of its edges.
     speeds = np.bincount(i, graph.weights, n) + np.bincount(j, graph.weights, n)
-    low = (spans / (speeds[i] + speeds[j]))[spans > 0].min()
+    low = (gaps / (speeds[i] + speeds[j]))[gaps > 0].min()
     # The heaviest spanning tree can fuse everything alone, and no edge has more than this to carry.
     edges = sparse.csr_array((-graph.weights, np.array([i, j], np.int32)), shape=(n, n))
     load = float(lengths(graph.X - graph.X.mean(axis=0)).sum())

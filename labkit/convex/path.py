@@ -9,7 +9,7 @@ from labkit.compute import progress, require_memory
 from labkit.convex.algorithm import Solution
 from labkit.convex.graph import LARGEST_LAMBDA, as_graph
 from labkit.convex.tracing import GRID_SIZE, Tracer
-from labkit.convex.weights import convex_weights, standardised
+from labkit.convex.weights import convex_weights, rescaled_about_median
 from labkit.inputs import Table, as_matrix
 
 
@@ -77,7 +77,7 @@ def convex_path(
     count = GRID_SIZE if given is None else len(given)
     job = f"A path of {count:,} lambdas for {len(values):,} rows"
     require_memory(8 * count * (values.size + 2 * len(values)), job, "Use fewer lambdas.")
-    points, origin, unit = standardised(values)
+    points, origin, unit = rescaled_about_median(values)
     graph = as_graph(points, convex_weights(values) if weights is None else weights)
     with progress("Convex clustering", count) as advance:
         tracer = Tracer(graph, tol, count, advance)

@@ -40,10 +40,12 @@ class Tracer:
         self.graph, self.tol, self.advance = graph, _checked(tol), advance
         self.fine = max(self.tol**2 / 10, 1e-13)  # a gap that also tells near centroids apart
         self.patience = PATIENCE * max(1, 25 / count)
-        self.step = fastest(with_momentum, work=300.0 * graph.spans.size * min(count, GRID_SIZE))
+        self.step = fastest(
+            with_momentum, work=300.0 * graph.row_differences.size * min(count, GRID_SIZE)
+        )
         self.fewest = graph.joined_by(graph.weights > 0).max() + 1
         rows = np.arange(len(graph.X))
-        self.zero = Anchor(Solution(0.0, rows, graph.X, 0.0, 0.0), 0 * graph.spans, rows)
+        self.zero = Anchor(Solution(0.0, rows, graph.X, 0.0, 0.0), 0 * graph.row_differences, rows)
 
     def anchor(
         self, lam: float, left: Anchor, right: Anchor, guess: Solution | None = None
@@ -195,4 +197,4 @@ def _position(lam: float | ndarray, left: Anchor, right: Anchor) -> float | ndar
 
 def _work(graph: Graph, now: Progress) -> int:
     """Numbers updated so far, with an allowance for what any step costs."""
-    return now.steps * (graph.spans.size + 4000)
+    return now.steps * (graph.row_differences.size + 4000)

@@ -35,7 +35,7 @@ def convex_weights(X: Table, n_neighbors: int = 10, phi: float | None = None) ->
     scipy.sparse.csr_array of shape (n, n)
         Symmetric and connected. No edge weighs less than 1e-200.
     """
-    points, _, unit = standardised(as_matrix(X))
+    points, _, unit = rescaled_about_median(as_matrix(X))
     n = len(points)
     k = min(check_count(n_neighbors, "n_neighbors"), n - 1)
     if phi is not None and not (isinstance(phi, Real) and 0 <= phi < np.inf):
@@ -51,7 +51,7 @@ def convex_weights(X: Table, n_neighbors: int = 10, phi: float | None = None) ->
     return sparse.csr_array((weights, (i, j)), shape=(n, n))
 
 
-def standardised(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+def rescaled_about_median(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     """Return `points` near 0 and of size near 1, with X = origin + unit * points."""
     origin = np.median(X, axis=0)
     unit = 2.0 ** int(np.frexp(np.abs(X - origin).max())[1])

@@ -20,7 +20,7 @@ def agglomerate(clusters: Dissimilarities | Means, n: int) -> ndarray:
     sizes, merges = dict.fromkeys(range(n), 1), []
     pairs = [clusters.nearest(row) for row in tracked(range(n), "Neighbours")]
     heapify(pairs)  # so that `heappop` gives the lowest (height, a, b)
-    for new in tracked(range(n, 2 * n - 1), "Merges"):  # 3. Repeat step 2, n - 1 times.
+    for new in tracked(range(n, 2 * n - 1), "Merges"):
         # 2. Merge the two closest clusters. If b has been merged away, a must look again.
         height, a, b = heappop(pairs)
         while a not in sizes or b not in sizes:
@@ -31,6 +31,7 @@ def agglomerate(clusters: Dissimilarities | Means, n: int) -> ndarray:
         sizes[new] = sizes.pop(a) + sizes.pop(b)
         merges.append((min(a, b), max(a, b), height, sizes[new]))
         heappush(pairs, clusters.nearest(new))
+        # 3. Repeat step 2 until one cluster is left, which takes n - 1 merges.
     return np.array(merges, dtype=float)
 
 

@@ -11,17 +11,19 @@ from labkit.primitives import fastest, sums_between
 
 MANY_ROWS = 1000
 
-# How far the union of A and B is from each other cluster, given how far A is (a), how far B is (b),
-# how far apart they were (ab), and the sizes. Centroid and Ward linkage work on squared distances.
+# How far the union of A and B is from each other cluster, given how far A is (d_a), how far B is
+# (d_b), how far apart they were (d_ab), and the sizes. `Dissimilarities` uses these rules.
 LINKAGES = {
-    "single": lambda a, b, ab, n_a, n_b, n: np.minimum(a, b),
-    "complete": lambda a, b, ab, n_a, n_b, n: np.maximum(a, b),
-    "average": lambda a, b, ab, n_a, n_b, n: a + (b - a) * (n_b / (n_a + n_b)),
-    "centroid": lambda a, b, ab, n_a, n_b, n: (
-        (n_a * a + n_b * b - n_a * n_b / (n_a + n_b) * ab) / (n_a + n_b)
+    "single": lambda d_a, d_b, d_ab, n_a, n_b, n: np.minimum(d_a, d_b),
+    "complete": lambda d_a, d_b, d_ab, n_a, n_b, n: np.maximum(d_a, d_b),
+    "average": lambda d_a, d_b, d_ab, n_a, n_b, n: (n_a * d_a + n_b * d_b) / (n_a + n_b),
+    # These two serve only distances that the user supplies, and work on their squares. Given the
+    # rows themselves, centroid and Ward linkage use the chapter's formulas, in `Means` below.
+    "centroid": lambda d_a, d_b, d_ab, n_a, n_b, n: (
+        (n_a * d_a + n_b * d_b - n_a * n_b / (n_a + n_b) * d_ab) / (n_a + n_b)
     ),
-    "ward": lambda a, b, ab, n_a, n_b, n: (
-        ((n_a + n) * a + (n_b + n) * b - n * ab) / (n_a + n_b + n)
+    "ward": lambda d_a, d_b, d_ab, n_a, n_b, n: (
+        ((n_a + n) * d_a + (n_b + n) * d_b - n * d_ab) / (n_a + n_b + n)
     ),
 }
 
@@ -40,9 +42,9 @@ class Dissimilarities:
         self.used = np.array([np.arange(n), self.offsets, np.ones(n, int)])
 
     def nearest(self, a: int) -> tuple[float, int, int]:
-        """The nearest of the clusters on later lines: the earlier ones look towards a."""
+        """The nearest of the clusters on later lines, so that each pair is checked only once."""
         line, n = self.line_of[a], len(self.offsets)
-        if self.method == "centroid":  # its merges can bring a nearer than the earlier ones know
+        if self.method == "centroid":  # its merges can bring clusters closer, so check them all
             others = self.used[0]
             heights = np.where(others == line, np.inf, self.D[self._positions(line)])
             return heights.min(), a, self.cluster_at[others[heights.argmin()]]
@@ -79,45 +81,51 @@ class Dissimilarities:
 class Means:
     """Clusters held as their means and sizes, which is all that centroid and Ward linkage need.
 
-    They stand in order of age. One that has been merged away has an infinite mean.
+    Squared, the heights are |mean_a - mean_b|² for centroid linkage, and for Ward's
+    2 n_a n_b / (n_a + n_b) |mean_a - mean_b|², whose factor is 1 / (0.5 / n_a + 0.5 / n_b).
+
+    The clusters stand in order of age. One that has been merged away has an infinite mean.
     """
 
     def __init__(self, X: ndarray, method: str) -> None:
         n, self.ward = len(X), method == "ward"
         self.measure = fastest(sums_between, work=n * n * (X.shape[1] + 4))
-        # Rows in the middle are nearest to many, and merge early. As the youngest, few see them.
+        # Put central rows last, to repeat fewer searches: they are nearest to many.
         order = np.argsort(-Ruler(X).lengths) if n > MANY_ROWS else np.arange(n)
-        self.means, self.shares = np.empty((X.shape[1], 2 * n)), np.full(2 * n, 0.5)  # 1 / (2 size)
+        self.means, self.half_over_size = np.empty((X.shape[1], 2 * n)), np.full(2 * n, 0.5)
         self.means[:, :n], self.gone = X[order].T, 0
         self.cluster_at, self.place_of = order.tolist(), order.argsort().tolist()
         self.first_looks = _first_looks(X[order]) if n > MANY_ROWS else {}
 
     def nearest(self, a: int) -> tuple[float, int, int]:
-        """The nearest of the older clusters, by squared height: the younger ones look towards a."""
+        """The nearest of the older clusters, by squared height. Each pair is checked only once."""
         if (place := self.place_of[a]) == 0:
             return np.inf, a, a
         if self.first_looks:
             height, best = self.first_looks.pop(place)
             return height, a, self.cluster_at[best]
         heights = self.measure(self.means, place, place + 1, 0, place, "sqeuclidean")[0]
-        if self.ward and self.shares[place] < 0.5:  # all that are older than a lone row are lone
-            heights /= self.shares[:place] + self.shares[place]
+        if self.ward and self.half_over_size[place] < 0.5:  # between lone rows the factor is 1
+            heights /= self.half_over_size[:place] + self.half_over_size[place]
         best = heights.argmin()
         return heights.item(best), a, self.cluster_at[best]
 
     def merge(self, a: int, b: int) -> None:
         """Replace a and b by their union, which gets the next number."""
         p, q, new, means = self.place_of[a], self.place_of[b], len(self.cluster_at), self.means
-        part_of_b = self.shares[p] / (self.shares[p] + self.shares[q])
+        part_of_b = self.half_over_size[p] / (self.half_over_size[p] + self.half_over_size[q])
         means[:, new] = means[:, p] + (means[:, q] - means[:, p]) * part_of_b
-        self.shares[new] = self.shares[q] * part_of_b
+        self.half_over_size[new] = self.half_over_size[q] * part_of_b
         means[0, p] = means[0, q] = np.inf
         self.cluster_at.append(len(self.place_of))
         self.place_of.append(new)
         self.gone += 2
         if self.gone > 64 + new / 8:  # close ranks, so that searches skip those that are gone
             kept = np.flatnonzero(means[0, : new + 1] < np.inf)
-            means[:, : len(kept)], self.shares[: len(kept)] = means[:, kept], self.shares[kept]
+            means[:, : len(kept)], self.half_over_size[: len(kept)] = (
+                means[:, kept],
+                self.half_over_size[kept],
+            )
             self.cluster_at, self.gone = [self.cluster_at[place] for place in kept.tolist()], 0
             for place, cluster in enumerate(self.cluster_at):
                 self.place_of[cluster] = place

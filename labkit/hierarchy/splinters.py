@@ -22,17 +22,17 @@ def split(members: ndarray, between: Callable[..., ndarray]) -> tuple[ndarray, f
         return np.arange(m) >= m // 2, diameter
 
     # The row that is furthest from the others on average leaves.
-    leaves, to_splinter, mover = np.zeros(m, bool), np.zeros(m), to_all.argmax()
-    leaves[mover] = True
+    in_splinter, to_splinter, mover = np.zeros(m, bool), np.zeros(m), to_all.argmax()
+    in_splinter[mover] = True
     # Others follow, keenest first, while they are nearer on average to it than to those who stay.
     for gone in range(1, m - 1):
         to_splinter += between(members[mover], members)
         keenness = (to_all - to_splinter) / (m - gone - 1) - to_splinter / gone
-        keenness[leaves] = 0
+        keenness[in_splinter] = 0
         if keenness[mover := keenness.argmax()] <= 0:
             break
-        leaves[mover] = True
-    return leaves, diameter
+        in_splinter[mover] = True
+    return in_splinter, diameter
 
 
 def divisive(X: Table, metric: str = "euclidean") -> ndarray:
@@ -60,8 +60,8 @@ def divisive(X: Table, metric: str = "euclidean") -> ndarray:
 
     for _ in tracked(range(n - 1), "Splits"):
         members = waiting.pop()
-        leaves, diameter = split(members, between)
-        splinter, rest = members[leaves], members[~leaves]
+        in_splinter, diameter = split(members, between)
+        splinter, rest = members[in_splinter], members[~in_splinter]
         splits.append((splinter[0], rest[0], diameter))
         waiting += [side for side in (splinter, rest) if len(side) > 1]
     return as_tree(np.array(splits[::-1]))

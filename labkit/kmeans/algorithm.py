@@ -31,9 +31,10 @@ def hartigan(rows: Rows, run: Run) -> Iterator[Run]:
     """Sweep through the rows, moving any whose move lowers the WCSS. Yield each sweep."""
     while True:
         labels, centroids, sizes = run.labels.copy(), run.centroids.copy(), rows.sizes(run.labels)
-        falls, rises = rows.falls_and_rises(run)  # a look at all rows, to skip the hopeless
-        keen = np.flatnonzero(rises < 1.000001 * falls).tolist()
-        moved = [i for i in keen if move(rows, i, labels, centroids, sizes)]
+        # Screen all rows at once, with a margin for rounding. `move` then decides exactly.
+        falls, rises = rows.falls_and_rises(run)
+        candidates = np.flatnonzero(rises < 1.000001 * falls).tolist()
+        moved = [i for i in candidates if move(rows, i, labels, centroids, sizes)]
         if not moved:
             return
         run = Run("move", labels, rows.centres(labels), run.n_iter + 1)
@@ -42,7 +43,8 @@ def hartigan(rows: Rows, run: Run) -> Iterator[Run]:
 
 def move(rows: Rows, i: int, labels: ndarray, centroids: ndarray, sizes: ndarray) -> bool:
     """Move row i from its cluster a to the best other, b, if that pays. Say whether it did."""
-    a, weight, gaps = labels[i], rows.weights[i], rows.X[i] - centroids  # a weight is 1 as a rule
+    # The weight is 1 unless the row stands for several.
+    a, weight, gaps = labels[i], rows.weights[i], rows.X[i] - centroids
     if sizes[a] <= weight * (1 + 1e-9):  # the row is alone, and no cluster may be left empty
         return False
     costs = np.vecdot(gaps, gaps)

@@ -22,15 +22,16 @@ def random_partition(rows: Rows, k: int, rngs: list[Generator]) -> ndarray:
 def plus_plus(rows: Rows, k: int, rngs: list[Generator]) -> ndarray:
     """Pick one row, then favour rows far from those already picked: k-means++.
 
-    A row's odds are its cost at the nearest centroid so far. As in scikit-learn, a few rows are
-    drawn each time, and the one that helps most is kept. Each array has a line for each start.
+    A row's odds are D(x)², its squared distance to the nearest centroid so far, held in `costs`.
+    As in scikit-learn, a few rows are drawn each time, and the one that helps most is kept. Each
+    array has a line for each start.
     """
-    chances = np.stack([rng.random((k, 2 + int(np.log(k)), 2)) for rng in rngs], axis=1)
+    random_numbers = np.stack([rng.random((k, 2 + int(np.log(k)), 2)) for rng in rngs], axis=1)
     starts = np.arange(len(rngs))
-    picked = [_draw(np.tile(rows.weights, (len(rngs), 1)), chances[0])[:, 0]]
+    picked = [_draw(np.tile(rows.weights, (len(rngs), 1)), random_numbers[0])[:, 0]]
     costs = rows.costs(rows.X[picked[0]])
-    for few_chances in chances[1:]:
-        drawn = _draw(rows.weights * costs, few_chances)
+    for few_numbers in random_numbers[1:]:
+        drawn = _draw(rows.weights * costs, few_numbers)
         trials = rows.costs(rows.X[drawn.ravel()]).reshape(*drawn.shape, -1)
         np.minimum(trials, costs[:, None], out=trials)
         best = (trials @ rows.weights).argmin(axis=1)
@@ -51,18 +52,18 @@ def _different_rows(rows: Rows, k: int, rng: Generator) -> ndarray:
     return rows.X[np.resize(list(drawn.values()), k)]
 
 
-def _draw(odds: ndarray, chances: ndarray) -> ndarray:
-    """Draw a row for each pair of chances: first a block of rows, which is quicker, then a row."""
+def _draw(odds: ndarray, random_numbers: ndarray) -> ndarray:
+    """Draw a row for each pair of random numbers: first a block of rows, for speed, then a row."""
     starts, n = odds.shape
     blocks = np.zeros((starts, -(-n // BLOCK), BLOCK))
     blocks.reshape(starts, -1)[:, :n] = odds
-    block = _pick(blocks.sum(axis=2)[:, None], chances[..., :1])
-    return BLOCK * block + _pick(blocks[np.arange(starts)[:, None], block], chances[..., 1:])
+    block = _pick(blocks.sum(axis=2)[:, None], random_numbers[..., :1])
+    return BLOCK * block + _pick(blocks[np.arange(starts)[:, None], block], random_numbers[..., 1:])
 
 
-def _pick(odds: ndarray, chances: ndarray) -> ndarray:
+def _pick(odds: ndarray, random_numbers: ndarray) -> ndarray:
     totals = odds.cumsum(axis=-1)
-    return (totals > chances * totals[..., -1:]).argmax(axis=-1)
+    return (totals > random_numbers * totals[..., -1:]).argmax(axis=-1)
 
 
 STARTS = {"k-means++": plus_plus, "random": random_rows, "partition": random_partition}
