@@ -118,7 +118,10 @@ def _carried_over(
                 ast.Subscript(ast.Name(name), _, ast.Store())
             ) if name not in own and isinstance(notebook.get(name), list | dict | set):
                 names.append(name)
+    uses = [node.id for node in ast.walk(function) if isinstance(node, ast.Name)]
     for name in dict.fromkeys(names):
+        if uses.count(name) <= names.count(name):
+            continue  # it is only written to, as a log is
         yield (
             f"`{name}` is made outside your function, so what one call puts into it is there for "
             "the next. Make it afresh inside the function."

@@ -124,6 +124,8 @@ def test_nothing_is_claimed_that_the_code_does_not_bear_out():
     ("body", "words"),
     [
         ("return size", "np.size"),
+        ("return X * np.nan", "times the right one"),
+        ("return X * np.inf", "times the right one"),
         ("Y = ...\nreturn Y.T + X", "a ellipsis"),
         ("global t\nt += X\nreturn t", "made outside"),
         ("X = X.T\nreturn np.cov(X)", "rowvar"),
@@ -137,6 +139,10 @@ def test_advice_that_does_not_fit_the_code_is_not_given(body, words):
     assert words not in verdict(body).message
 
 
+def test_zeros_that_were_never_filled_in_are_not_said_to_have_lost_their_fractions():
+    assert "always 0" in verdict("return np.zeros(X.shape)", record("return X / 70")).message
+
+
 def test_none_is_not_taken_for_nan():
     assert "NaN" not in verdict("if X is None:\n    return 1", record("return X.sum()")).message
 
@@ -147,6 +153,7 @@ def test_none_is_not_taken_for_nan():
         ("out = []\ndef f(X):\n    out.append(X[0, 0])\n    return out", "afresh", True),
         ("t = 0\ndef f(X):\n    global t\n    t += X.sum()\n    return t", "afresh", True),
         ("def f(X):\n    global t\n    t = 0\n    t += X.sum()\n    return t", "afresh", False),
+        ("log = []\ndef f(X):\n    log.append(1)\n    return np.sin(X)", "afresh", False),
         ("k = 2\ndef f(X):\n    return np.sin(X * k)", "where it is 2", True),
         ("def f(X, verbose=False):\n    return np.sin(X)", "verbose", False),
     ],
@@ -287,6 +294,51 @@ def test_a_slip_in_a_shipped_lab_is_put_into_words(lab, head, body, words):
         f"from sklearn.preprocessing import StandardScaler as Scaler\ndef {head}:\n    {body}"
     )
     assert words in " ".join(advice_on(lab, head.partition("(")[0], code).sentences)
+
+
+@pytest.mark.parametrize(
+    ("lab", "name", "code", "words"),
+    [
+        (
+            "kmeans",
+            "wcss",
+            """(X, labels):
+    return sum(((X[labels == j] - X[labels == j].mean(axis=0)) ** 2).sum() for j in range(2))""",
+            "`range(2)` is the same",
+        ),
+        (
+            "linkage",
+            "cut_tree",
+            """(Z, k):
+    labels = np.arange(len(Z) + 1)
+    for number, merge in enumerate(Z[:k], len(labels)):
+        labels[np.isin(labels, merge[:2])] = number
+    return labels""",
+            "first k merges",
+        ),
+        (
+            "linkage",
+            "third_point",
+            """(pair):
+    x, y = pair[1] - pair[0]
+    return [-0.9 * y, 0.9 * x]""",
+            "Add the middle",
+        ),
+        (
+            "shapes",
+            "grow_clusters",
+            """(X, core, eps):
+    labels = np.full(len(X), -1)
+    for i, row in enumerate(X):
+        if core[i] and labels[i] == -1:
+            labels[np.linalg.norm(X - row, axis=1) <= eps] = i
+    return labels""",
+            "Go on from each core point",
+        ),
+    ],
+)
+def test_a_wrong_method_in_a_shipped_lab_is_named(lab, name, code, words):
+    assert words in " ".join(advice_on(lab, name, f"def {name}{code}").sentences)
 
 
 def test_a_misspelt_function_is_pointed_out():

@@ -48,6 +48,10 @@ _CHANGES: list[tuple[Callable[[np.ndarray], Any], str]] = [
     (lambda x: x.argmax(axis=1), "says only where each row is largest. Return the whole table."),
 ]
 _ROUNDED = "is rounded. Return every digit, and round only what you print."
+_ZERO = (
+    "is always 0. See that what you work out is stored and returned, and that //, int() or an "
+    "array of whole numbers does not cut off its fractions."
+)
 _NEARLY = (
     "is very nearly right. Look for rounding along the way, also in a function that you call, or "
     "for a constant or a small added number that is not exact."
@@ -175,7 +179,8 @@ def _relation(pairs: Pairs, decisive: bool = False) -> str:
         return ""
     for change, how in _CHANGES:
         if _holds(pairs, change) and not (decisive and change is np.trunc):
-            return how
+            all_zero = change is np.trunc and not any(mine.any() for mine, _ in pairs)
+            return _ZERO if all_zero else how
     if any(mine.shape != theirs.shape for mine, theirs in pairs):
         return ""
     mine, theirs = (np.concatenate([pair[side].ravel() for pair in pairs]) for side in (0, 1))
@@ -184,6 +189,8 @@ def _relation(pairs: Pairs, decisive: bool = False) -> str:
         return ""
     at = np.argmax(np.where(usable, abs(theirs), 0))
     factor, offset = mine[at] / theirs[at], mine[at] - theirs[at]
+    if not np.isfinite(factor):
+        return ""
     # A mistake's own constant, such as a fixed divisor, would fit with some factor or other.
     plausible = not decisive or np.isclose(abs(factor), [0.25, 0.5, 2, 3, 4, 10]).any()
     if factor and plausible and _holds(pairs, lambda x: factor * x):
