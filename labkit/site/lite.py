@@ -74,6 +74,7 @@ def _page_settings(
     return {
         "appName": "labkit",
         "appUrl": "./tree",
+        "defaultKernelName": "python3",
         "disabledExtensions": ["@jupyter-notebook/notebook-extension:tab-icon"],  # has no icons
         "exposeAppInBrowser": True,
         "labkit": {"wheels": wheels, "digests": digests},  # for our extension

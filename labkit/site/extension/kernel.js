@@ -3,7 +3,7 @@
 /** Wrap the function that makes a kernel. `say` shows a message in the bar. */
 export function improveKernel(kernelSpecs, serviceWorker, wheels, say) {
   const create = kernelSpecs.factories.get("python");
-  kernelSpecs.factories.set("python", async (options) => {
+  async function start(options) {
     say("Starting Python. The first time, this downloads about 60 MB.");
     // Python sees the student's files only if the service worker is there before it.
     if (navigator.serviceWorker) await serviceWorker.ready.catch(() => {});
@@ -15,7 +15,11 @@ export function improveKernel(kernelSpecs, serviceWorker, wheels, say) {
       () => kernel.isDisposed || say("Python could not start. Check your network, then reload."),
     );
     return kernel;
-  });
+  }
+  kernelSpecs.factories.set("python", start);
+  // A notebook records its kernel's name, and this is the one that other Jupyters know.
+  const spec = { ...kernelSpecs.specs.kernelspecs.python, name: "python3", display_name: "Python 3" };
+  kernelSpecs.register({ spec, create: start });
 }
 
 // JupyterLite drops all waiting cells after any error, so Run All would end at the first check that
