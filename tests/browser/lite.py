@@ -42,7 +42,9 @@ def python(page, code):
         f"""async code => {{
             const future = {PANEL}.sessionContext.session.kernel.requestExecute({{code}});
             let printed = "";
-            future.onIOPub = ({{content}}) => content.name === "stdout" && (printed += content.text);
+            future.onIOPub = ({{content}}) => {{
+                if (content.name === "stdout") printed += content.text;
+            }};
             const reply = await future.done;
             return [printed, reply.content];
         }}""",
