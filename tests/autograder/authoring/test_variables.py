@@ -1,20 +1,28 @@
 """An answer that is a variable: the hidden test runs the student's own code on other data."""
 
+import re
 import subprocess
 import sys
+from contextlib import chdir
 from random import Random
 
 import nbformat
+import pandas as pd
 import pytest
 from nbclient import NotebookClient
 
+import labkit
+from autograder.build.lab import build_lab
 from autograder.demo import Synthesiser
 from autograder.grade.pipeline import grade_class
 from autograder.lab import Lab
 from autograder.results import read_result
+from labkit.checking.calling import ask
+from labkit.checking.judge import PASSED, judge
+from labkit.checking.recipes import statements_in
 from labkit.checking.values import from_plain
 from labkit.student.progress import progress_rows
-from tests.autograder.authoring.guide import RANKED, solved_and_blank
+from tests.autograder.authoring.guide import MASTER, RANKED, solved_and_blank, write_master
 from tests.autograder.grading.notebooks import write_class
 
 pytestmark = pytest.mark.slow
@@ -149,6 +157,8 @@ def test_stock_nbgrader_runs_the_hidden_cases_too(rides):
         "model", "model = LinearRegression()\nmodel.coef_ = [4.52]"
     )
     rides.submitted("stock", "rides").mkdir(parents=True)
+    for number, cell in enumerate(answer.cells):
+        cell.setdefault("id", f"own-{number}")
     nbformat.write(
         nbformat.reads(answer.bytes().decode(), 4),
         rides.submitted("stock", "rides") / "rides.ipynb",
@@ -160,3 +170,31 @@ def test_stock_nbgrader_runs_the_hidden_cases_too(rides):
         scores = {grade.name: grade.auto_score for grade in grades}
     assert (scores["by_station-hidden"], scores["model-hidden"]) == (2, 0)
     assert scores["weather_plot"] is None
+
+
+@pytest.mark.parametrize(
+    ("solution", "options"),
+    [
+        ("rides.rides.max() / 2", ""),
+        ("rides.groupby(pd.cut(rides.degrees, [0, 15, 30]), observed=True).rides.mean()", ""),
+        ("rides.pivot_table('rides', 'station', rides.degrees > 15, fill_value=0)", ""),
+        ("rides.nlargest(3, 'rides')", "compare=InOrder(by='rides'),"),
+        (
+            "labkit.KMeans(2, random_state=0).fit(rides[['degrees', 'rides']])",
+            "read='model.labels_', compare=labkit.checking.rules.KMeansFit(),",
+        ),
+    ],
+)
+def test_any_kind_of_value_can_be_the_answer(tmp_path, solution, options):
+    text = re.sub(r"(?m)^model = .*", f"model = {solution}", MASTER)
+    text = text.replace('read="model.coef_",', options)
+    text = re.sub(r'@exercise.mistake\("Your model.*\n.*\n.*', "", text)
+    lab = build_lab(write_master(tmp_path, text), "a secret")
+    notebook = {"pd": pd, "labkit": labkit, "rides": pd.read_csv(tmp_path / "rides" / "rides.csv")}
+    exec(f"model = {solution}", notebook)
+    ran = statements_in(["import labkit, pandas as pd", "rides = pd.read_csv('rides.csv')"])
+    ran += statements_in([f"value = {solution}", "model = value"])
+    with chdir(tmp_path / "rides"):
+        for record in lab.visible["model"], lab.hidden["model"]:
+            outcomes = ask(notebook, record.question(), ran)
+            assert judge(record, outcomes).state == PASSED and "flaw" not in outcomes[0]
