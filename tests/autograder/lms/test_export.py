@@ -1,4 +1,5 @@
-import shutil
+
+from dataclasses import replace
 from datetime import datetime
 
 import nbformat
@@ -6,6 +7,8 @@ import pytest
 
 from autograder.build.install import register
 from autograder.deadlines.times import read_in_words
+from autograder.handmarks import HandMarks
+from autograder.lab import Lab
 from labkit.commandline import Refusal
 
 CANVAS = """\
@@ -103,7 +106,7 @@ def test_canvas_without_its_sheet_leaves_out_whoever_has_no_score(a_class, expor
 
 
 def test_each_lab_goes_to_its_own_column(course, hand_in, export):
-    shutil.copy(course.lab_file("iris"), course.lab_file("kmeans"))
+    course.lab_file("kmeans").write_text(replace(Lab.read(course, "iris"), name="kmeans").text())
     with course.gradebook() as gradebook:
         register(gradebook, "kmeans", nbformat.read(course.source("iris") / "iris.ipynb", 4), False)
         gradebook.db.commit()
@@ -128,8 +131,13 @@ def test_moodle_takes_lateness_from_the_worksheet(a_class, autograder, export, s
     assert list(rows[2].values())[-1] == "- a good start"
 
 
-def test_moodle_would_skip_a_grade_over_its_maximum(hand_in, export):
-    hand_in("1", written=2)
+def test_moodle_would_skip_a_grade_over_its_maximum(course, hand_in, export):
+    hand_in("1")
+    with course.gradebook() as gradebook:
+        marks = HandMarks(gradebook.db, Lab.read(course, "iris"))
+        mark = next(mark for mark in marks.read({}) if mark.given)
+        marks.write(replace(mark, given=replace(mark.given, extra=2, confirmed=True)))
+        gradebook.db.commit()
     rows, printed = export(MOODLE, "--format", "moodle")
     assert rows[0]["Grade"] == "10" and "Capped" in printed
 
