@@ -184,7 +184,8 @@ def test_search_lists_just_the_pages_that_have_the_word(page, visit, book, pages
         "links => links.map(link => link.getAttribute('href').split('.html')[0])"
     )
     spelt = re.compile(rf"\b{re.escape(word).replace('-', '-?')}", re.I)
-    having = {name for name, soup in pages.items() if spelt.search(soup.article.get_text())}
+    texts = {name: soup.article.get_text() for name, soup in pages.items() if name != "search"}
+    having = {name for name, text in texts.items() if spelt.search(text)}
     assert set(links) - {"index"} == having - {"index"}  # the front page repeats the titles
 
 
