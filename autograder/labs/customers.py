@@ -1062,7 +1062,7 @@ def _(rng):
         rises, errors = rng.uniform(0.15, 0.3, 8), rng.uniform(0.01, 0.02, 8)
         after = np.array(stops, dtype=int) + 1
         rises[after], errors[after] = 0.05, 0.09
-        yield case(gaps(rises.cumsum().round(3), errors.round(3), start=rng.integers(1, 4)))
+        yield case(gaps(rises.cumsum().round(3), errors.round(3), start=rng.integers(2, 5)))
     eighths = np.cumsum(rng.permutation([1, 2, 3, 2]).tolist() + [3]) / 8  # exact as floats
     yield case(gaps([0, *eighths], [0.125] * 6))
 
