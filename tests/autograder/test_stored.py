@@ -10,6 +10,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from nbclient import NotebookClient
 
 import labkit
 from autograder.build.install import build_course
@@ -77,10 +78,10 @@ def test_a_students_notebook_is_checked_by_the_file_that_came_with_it(stored, mo
         exec(cells["purity-visible"], names)
 
 
-@pytest.fixture
-def term(tmp_path):
-    """All seven labs graded from Canvas's zips and marked, their export, and a student's folder."""
-    with tarfile.open(STORED / "format-1-all-labs.tar.xz") as archive:
+@pytest.fixture(params=["format-1-all-labs", "format-2-college"])
+def term(request, tmp_path):
+    """Labs graded from Canvas's zips and marked, their export, and a student's folder."""
+    with tarfile.open(STORED / f"{request.param}.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     return open_course(tmp_path / "course")
 
@@ -99,3 +100,13 @@ def test_a_whole_term_keeps_its_grades(term, tmp_path, steps):
         assert {"101", "102"} <= set(grade_class(term, lab, force=True).graded)
     export_grades(term, tmp_path / "now.csv")
     assert every_grade(tmp_path / "now.csv") == every_grade(tmp_path / "grades.csv")
+
+
+@pytest.mark.slow
+def test_a_notebook_of_format_2_checks_its_answers_alone(tmp_path, monkeypatch):
+    with tarfile.open(STORED / "format-2-college.tar.xz") as archive:
+        notebook = nbformat.read(archive.extractfile("student/labs/college.ipynb"), 4)
+    monkeypatch.chdir(tmp_path)
+    NotebookClient(notebook, record_timing=False).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert sum(output.get("text", "").count("✓ Passed") for output in outputs) == 10
