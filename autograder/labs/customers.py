@@ -1541,6 +1541,10 @@ def _(rng):
         rows = np.array([0, 5, 12, 12.5, 13])[five, None] + rng.normal(0, 0.4, (len(five), 2))
         order = rng.permutation(len(five))
         yield case(rows.round(3)[order], (five[order] > 1).astype(int), five[order])
+    # The last two rows fit better on their own, yet still worse than the mean was before.
+    rows = column(0, 0.2, 0.4, 0.6, 0.8, 1, 20, 20.2, 20.4, 20.6, 20.8, 21, 26, 30)
+    rows = rows + rng.normal(0, 0.02, rows.shape).round(3)
+    yield case(rows, np.repeat([0, 1], [6, 8]), np.repeat([0, 1, 2], [6, 6, 2]))
 
 
 @exercise.mistake(
@@ -1581,6 +1585,15 @@ def count_for_share(Z, preferred, imposed):
 )
 def negative_silhouettes(Z, preferred, imposed):
     return *price_of(Z, preferred, imposed)[:2], (labkit.silhouette(Z, imposed) < 0).mean()
+
+
+@exercise.mistake(
+    "Your third number is the share of rows below the old mean silhouette. Compare each row with "
+    "its own old silhouette."
+)
+def against_the_mean(Z, preferred, imposed):
+    worse = labkit.silhouette(Z, imposed) < labkit.silhouette(Z, preferred).mean()
+    return *price_of(Z, preferred, imposed)[:2], worse.mean()
 
 
 @exercise.mistake(

@@ -14,7 +14,7 @@ from labkit.checking.records import Outcome, Record
 from labkit.checking.repairing import find_repair
 from labkit.checking.trials import Trial
 
-SECONDS = 0.09  # of processor time for a check: the search for an edit gets what is left
+SECONDS = 0.11  # of processor time for a check: the search for an edit gets what is left
 UNFINISHED = "unfinished"  # shown for a quiz with no part wrong and some blank; never a verdict
 
 
@@ -64,11 +64,14 @@ def advise(
         ]
     # A variant of code that reaches for the notebook's tables might write into them.
     elif not (verdict.mistakes or clues.keys() & {"slips", "outside", "no return"}):
-        others = [Trial(case, {}) for case in record.cases if case is not advice.trial.case]
+        pairs = zip(record.cases, outcomes, strict=True)
+        others = [Trial(case, got) for case, got in pairs if case is not advice.trial.case]
         left = SECONDS - (time.process_time() - began)
-        if repair := find_repair(answer, [Trial(advice.trial.case, {}), *others], left):
+        if repair := find_repair(answer, [advice.trial, *others], left):
             kept = advice.sentences[:1] if advice.names_a_cause else []
-            advice.sentences, advice.names_a_cause = [*kept, repair], True
+            rest = [] if repair.whole else [record.checklist]
+            advice.sentences = [*kept, repair.sentence, *filter(None, rest)]
+            advice.names_a_cause = True
     return advice
 
 

@@ -1,6 +1,7 @@
 """The small edits that most often mend a beginner's function, the likeliest first."""
 
 import ast
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
@@ -25,6 +26,7 @@ _ALIKE = [
     ("predict", "fit_predict"),
     ("day", "days"),
     ("first", "last", "max"),
+    ("explained_variance_", "explained_variance_ratio_"),
 ]
 _REDUCTIONS = {
     *("min", "max", "argmin", "argmax", "idxmin", "idxmax", "sum", "mean", "median", "count"),
@@ -55,6 +57,7 @@ Rewrite = Callable[[Any], Iterator[ast.AST]]
 class Edit:
     changes: list[tuple[ast.AST, str, Any]]  # a node, one of its fields, and the new value
     words: Callable[[], str]
+    for_arrays: bool = False  # it only says for whole arrays what was said for single values
 
     @contextmanager
     def applied(self) -> Iterator[None]:
@@ -68,8 +71,8 @@ class Edit:
                 setattr(*change)
 
 
-def edits(function: ast.FunctionDef, texts: list[str]) -> Iterator[Edit]:
-    """`texts` are those that the function is given as arguments."""
+def edits(function: ast.FunctionDef, texts: list[str], likely: bool) -> Iterator[Edit]:
+    """The few likely edits, or the many others. `texts` are those among the arguments."""
     places = [place for statement in function.body for place in _places(function, statement)]
     for parent, _, node in places:
         if isinstance(node, ast.If) and isinstance(parent, ast.If):
@@ -77,6 +80,20 @@ def edits(function: ast.FunctionDef, texts: list[str]) -> Iterator[Edit]:
     names = [argument.arg for argument in function.args.args]
     named = (node for *_, node in places if isinstance(node, ast.Name))
     names += [node.id for node in named if isinstance(node.ctx, ast.Store)]
+
+    looped = [n.target for *_, n in places if isinstance(n, ast.For | ast.comprehension)]
+    entries = {ast.unparse(n): n for *_, n in places if isinstance(n, ast.Subscript)}
+
+    def other_index(node: Any) -> Iterator[ast.AST]:
+        """A position for the entry at that position, or a loop's variable for another index."""
+        match node:
+            case ast.Compare(left, _, [ast.Name(name)]):
+                for text, entry in entries.items():
+                    if ast.unparse(entry.slice) == name:
+                        yield _but(node, left=left, comparators=[_parsed(text)])
+            case ast.Subscript(slice=ast.Call() | ast.Subscript() | ast.Constant(int())):
+                for item in (item for item in looped if isinstance(item, ast.Name)):
+                    yield _but(node, slice=_parsed(item.id))
 
     def other_name(node: Any) -> Iterator[ast.AST]:
         match node:
@@ -98,12 +115,18 @@ def edits(function: ast.FunctionDef, texts: list[str]) -> Iterator[Edit]:
             for parent, line, node in places:
                 if rewrite is _numbers and (fixed_range(node) or fixed_range(parent)):
                     continue  # another fixed count might pass these cases, and be as wrong
-                yield from (_replacing(parent, line, node, new) for new in rewrite(node))
+                for new in rewrite(node):
+                    edit = _replacing(parent, line, node, new)
+                    edit.for_arrays = rewrite is _for_arrays
+                    yield edit
 
-    yield from rewritten(_axes, _tests, _brackets, _methods)
-    yield from _moves(function)
-    yield from _everywhere(function)
-    yield from rewritten(_arithmetic, _numbers, other_name, _one_step_fewer, _one_step_more)
+    if likely:
+        yield from rewritten(_for_arrays, _idioms, _axes, _tests, _brackets, _methods, _off_by_one)
+        yield from _moves(function)
+        yield from _everywhere(function)
+    else:
+        yield from rewritten(_arithmetic, _numbers, other_index, other_name)
+        yield from rewritten(_one_step_fewer, _one_step_more)
 
 
 def _places(
@@ -151,6 +174,71 @@ def _parsed(template: str, *nodes: ast.AST) -> Any:
     return ast.parse(text, mode="eval").body
 
 
+def _for_arrays(node: Any) -> Iterator[ast.AST]:
+    match node:
+        case ast.Call(ast.Name("min" | "max" as name), [a, b], []):
+            yield _parsed(f"np.{name}imum({{}}, {{}})", a, b)
+        case ast.BoolOp(joint, values):
+            sign = " & " if isinstance(joint, ast.And) else " | "
+            yield _parsed(sign.join("{}" for _ in values), *values)
+        case ast.If(test, [*_, ast.Break() | ast.Return()]) | ast.While(test):
+            match test:
+                case ast.Compare(a, [ast.Eq() | ast.NotEq() as equal], [ast.Name() as b]):
+                    start = "not " if isinstance(equal, ast.NotEq) else ""
+                    yield _but(node, test=_parsed(start + "np.array_equal({}, {})", a, b))
+
+
+def _idioms(node: Any) -> Iterator[ast.AST]:
+    """What is usually meant, where beginners write something close to it."""
+    match node:
+        case ast.Compare(comparators=[ast.Constant(str(text)) as old]):
+            for other in sorted({text.capitalize(), text.lower(), text.upper()} - {text}):
+                yield _but(node, comparators=[_but(old, value=other)])
+        case ast.Subscript(slice=ast.Slice() as rows):
+            yield _but(node, slice=_parsed(f"x[:, {ast.unparse(rows)}]").slice)
+        case ast.Assign([ast.Subscript(ast.Name(a), ast.Name()) as entry], ast.Subscript(b)):
+            if a == ast.unparse(b):
+                yield _but(node, targets=[_but(entry, slice=_parsed("{} == {}", b, entry))])
+        case ast.BinOp(ast.Name(a), ast.Mult(), ast.Name(b)) if a == b:
+            yield _parsed(f"{a} * ({a} - 1)")
+        case ast.BinOp(op=ast.Sub()) if re.search("date|today", ast.unparse(node)):
+            yield _parsed("{}.dt.days", node)
+        case ast.BinOp(ast.BinOp(op=ast.Sub()) as difference, ast.Div()):
+            yield _but(node, left=_parsed("abs({})", difference))
+        case ast.Call(ast.Attribute(ast.BinOp(op=ast.Pow()), "sum")) | ast.Call(
+            ast.Attribute(attr="sum"), [ast.BinOp(op=ast.Pow())]
+        ):
+            yield _parsed("np.sqrt({})", node)
+        case ast.Call(ast.Attribute(attr="sqrt"), [value]):
+            yield value
+        case ast.Call(ast.Attribute(attr="zeros" | "empty"), [ast.Attribute(like, "shape")]):
+            yield _parsed("{}.astype(float)", like)
+        case ast.Call(ast.Attribute(attr="zeros_like" | "empty_like"), [like]):
+            yield _parsed("{}.astype(float)", like)
+        case ast.Call(ast.Name("cdist") | ast.Attribute(attr="cdist"), [a, b, *_]):
+            for metric in "'cityblock'", "'sqeuclidean'", "'euclidean'":
+                yield _but(node, args=[a, b, _parsed(metric)], keywords=[])
+        case ast.Call(ast.Attribute(attr="norm"), [_], keywords):
+            yield _parsed("{} ** 2", node)
+            yield _but(node, keywords=keywords + _parsed("f(ord=1)").keywords)
+        case ast.Call(ast.Attribute(attr="sort_values"), _, []):
+            yield _but(node, keywords=_parsed("f(ascending=False)").keywords)
+        case ast.Call(keywords=keywords):
+            for word in keywords:
+                if word.arg in ("margins", "normalize", "ascending", "reverse", "dtype", "ddof"):
+                    yield _but(node, keywords=[other for other in keywords if other is not word])
+
+
+def _off_by_one(node: Any) -> Iterator[ast.AST]:
+    match node:
+        case ast.BinOp(left, ast.Add() | ast.Sub(), ast.Constant(1)):
+            yield left
+        case ast.BinOp(_, ast.Div(), ast.Call() as count):
+            yield _but(node, right=_parsed("{} - 1", count))
+        case ast.Call(ast.Attribute(attr="argmax" | "searchsorted")):
+            yield _parsed("{} + 1", node)
+
+
 def _axes(node: Any) -> Iterator[ast.AST]:
     match node:
         case ast.Call(ast.Attribute(attr=name), _, keywords) if name in _REDUCTIONS:
@@ -187,7 +275,7 @@ def _brackets(node: Any) -> Iterator[ast.AST]:
             if isinstance(a, ast.BinOp):  # a / b + c - d
                 rest = _but(node, left=_but(node.left, left=a.right))
                 yield _but(a, right=rest)
-        case ast.BinOp(ast.Call(ast.Attribute(values, "sum"), _, keywords), ast.Pow(), power):
+        case ast.BinOp(ast.Call(ast.Attribute(values, "sum"), [], keywords), ast.Pow(), power):
             yield _but(_parsed("({} ** {}).sum()", values, power), keywords=keywords)
         case ast.BinOp(ast.Call(_, [values]) as call, ast.Pow()):
             yield _but(call, args=[_but(node, left=values)])
@@ -237,8 +325,6 @@ def _everywhere(function: ast.FunctionDef) -> Iterator[Edit]:
 def _arithmetic(node: Any) -> Iterator[ast.AST]:
     match node:
         case ast.BinOp(left, operator, right):
-            if getattr(right, "value", None) == 1:
-                yield left  # before `* 1` or `+ 0`, which would say the same less plainly
             for other in _OPERATORS.get(type(operator), ()):
                 if other is not ast.Pow or getattr(right, "value", None) == 2:
                     yield _but(node, op=other())
@@ -274,6 +360,8 @@ def _one_step_fewer(node: Any) -> Iterator[ast.AST]:
     match node:
         case ast.BinOp(left, _, right):
             yield from (left, right)
+        case ast.BoolOp(values=[first, second]):
+            yield from (first, second)
         case ast.UnaryOp(operand=operand):
             yield operand
         case ast.Call(ast.Name(name) | ast.Attribute(ast.Name("np"), name), [value, *_]):
@@ -289,6 +377,11 @@ def _one_step_more(node: Any) -> Iterator[ast.AST]:
     if isinstance(node, ast.BinOp | ast.Call):
         for template in "{} ** 2", "np.sqrt({})", "abs({})", "{}.sum()", "{}[:, None]", "{} / 2":
             yield _parsed(template, node)
+    match node:
+        case ast.List([first, second], ast.Load()):
+            yield _but(node, elts=[_parsed("-{}", first), second])
+        case ast.BinOp(ast.Name() as table, ast.MatMult()):
+            yield _but(node, left=_parsed("{0} - {0}.mean(axis=0)", table))
 
 
 def _moves(function: ast.FunctionDef) -> Iterator[Edit]:

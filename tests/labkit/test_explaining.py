@@ -17,7 +17,7 @@ from labkit.checking.finding import find_record
 from labkit.checking.judge import PASSED, ROUNDED, WRONG, judge
 from labkit.checking.records import Case, Question, Record
 from labkit.checking.repairing import find_repair
-from labkit.checking.rules import Close, Number
+from labkit.checking.rules import Close, Number, Tree
 from labkit.checking.trials import Trial
 from labkit.checking.values import to_plain
 
@@ -93,6 +93,7 @@ def verdict(body, known=None):
         ("return np.sin(X) / 150", "divide by 150"),
         ("return [None for row in X]", "holds None"),
         ("return min(X)", "`np.min(X)`"),
+        ("m = 'a'\nif m=='a': return min(X)", "`np.min(X)`"),
         ("return [X[j] for j in range(X.size)]", "`j` stays within range(len(X))"),
         ("return [np.sin(X[i]) for i in range(2)]", "`range(2)` is the same"),
         ("return sqrt(X)", "`np.sqrt`"),
@@ -246,14 +247,62 @@ def test_no_word_of_an_outcome_on_a_hidden_case_is_repeated(key, kind, mixed):
         ("return X.sum(axis=1) + 1", "to `return X.sum(axis=1)`"),
         ("return sum(c for c, _ in zip(X.T, range(2)))", None),
         ("return np.sin(X)", None),
+        ("return X.mean(axis=0)", "Two edits"),
+        ("Y = X + 0\nY[:, 0] = X.sum(axis=1)\nreturn X[:, 0]", "to `return Y[:, 0]`"),
+        ("return np.sum(X ** 0.5, axis=1) ** 2", "np.sum((X ** 0.5) ** 2, axis=1)"),
+        ("return X[:9].sum(axis=1) if 'Yes' == 'yes' else 0", "'Yes' == 'Yes'"),
+        ("return X[:X.shape[1]].sum(axis=1)", "X[:, :X.shape[1]]"),
+        ("return np.sin(max(X, X))", "gets past the error: change `return np.sin(max(X, X))`"),
+        ("return np.sin((X > 1) or (X < 0))", "(X > 1) | (X < 0)"),
+        ("Y = X\nif Y == X:\n    return np.sin(X)", "np.array_equal(Y, X)"),
+        ("return X.sum(axis=0) / 7 if X[0, 0] % 2 else np.sin(X)", None),
     ],
 )
 def test_an_edit_is_offered_only_if_it_mends_the_answer(body, edit):
-    trials = [Trial(case, {}) for case in record("return X.sum(axis=1)").cases]
+    known = record("return X.sum(axis=1)")
+    trials = list(map(Trial, known.cases, ask(function(body), known.question())))
     tracer = sys.gettrace()
     found = find_repair(function(body)["f"], trials, seconds=1.5)
-    assert edit in found if edit else found == ""
+    assert edit in found.sentence if edit else found is None
     assert sys.gettrace() is tracer
+
+
+def test_an_edit_that_mends_some_cases_says_that_more_is_wrong():
+    known = record("return X.sum(axis=1) / 7")
+    notebook = function("return np.sin(X) if str(X).count('5') else X.sum(axis=0) / 7")
+    trials = list(map(Trial, known.cases, ask(notebook, known.question())))
+    found = find_repair(notebook["f"], trials, seconds=1.5)
+    assert "mends 1 of the cases" in found.sentence and not found.whole
+
+
+@pytest.mark.parametrize(
+    ("solution", "body"),
+    [
+        ("return X > 2", "return X > 0"),
+        ("return X[0] > 1", "return X[0] * 0"),
+        ("return X.ndim", "return X.ndim * 2"),
+    ],
+)
+def test_no_relation_rests_on_too_few_values(solution, body):
+    assert "Your result is" not in verdict(body, record(solution)).message.replace(
+        "is always 0", ""
+    )
+
+
+def test_a_mistake_is_not_named_from_a_part_that_it_leaves_alone():
+    known = record(mistakes={"Too wide.": "return -np.hstack([X, X]) / 7"})
+    assert "Too wide" not in verdict("return -X[:, 0] / 7", known).message
+
+
+def test_an_array_in_place_of_true_or_false_is_traced_to_its_line():
+    assert "the line `if X > 0:`" in verdict("if X > 0:\n    return X").message
+
+
+@pytest.mark.parametrize(("second", "words"), [(0, "used up"), (4, "new cluster the number 3,")])
+def test_a_merge_of_a_cluster_that_is_not_there_says_why(second, words):
+    tree = np.array([[0, 1, 1.0, 2], [2, 3, 2, 3]])
+    trial = Trial(Case([], to_plain(tree), Tree().describe(), {}), {})
+    assert words in trial.fault_of(np.array([tree[0], [2, second, 2, 3]]))
 
 
 def advice_on(lab, name, code):

@@ -56,6 +56,8 @@ def explain_error(record: Record, trial: Trial) -> list[str]:
     for pattern, phrase in PHRASES:
         if not sentence and (match := re.search(pattern, text)):
             sentence = phrase.format(*match.groups(), arguments=_arguments(record, trial))
+    if sentence and "truth value of" in text and (line := trial.outcome.get("line")):
+        sentence = f"Look at the line `{line}`. {sentence}"
     return [sentence.strip()] if sentence else []
 
 
@@ -113,7 +115,7 @@ def _two_to_a_reduction(trial: Trial) -> str:
 
 def _own_min_or_max(trial: Trial) -> re.Match[str] | None:
     """A call such as `min(D)`, if the failing line tests nothing else that may be an array."""
-    line = re.sub(r"""(el)?if \w+ == ["']\w+["']:""", "", str(trial.outcome.get("line", "")))
+    line = re.sub(r"""(el)?if \w+ *== *["']\w+["']:""", "", str(trial.outcome.get("line", "")))
     if re.search(r"\b(if|elif|while|and|or|not)\b", line):
         return None
     return re.search(r"(?<![\w.])(min|max)\((\w+)\)", line)

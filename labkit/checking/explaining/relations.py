@@ -69,13 +69,29 @@ def explain_relation(record: Record, trials: list[Trial]) -> list[str]:
             return [f"Your result {how}"]
         if by_part := list(_part_by_part(record, trials)):
             return by_part
-        for name, sentence in record.explanations.items():
-            known = (from_plain(t.case.mistakes.get(name, {}).get("value")) for t in trials)
-            pairs = _pairs(trials, known)
-            if pairs and _telling(pairs) and (how := _relation(pairs, True) or _rounded(pairs)):
-                how = how.replace("the right one", "what that mistake gives")
-                return [f"Two things to mend. First: {sentence} Second: your result {how}"]
+        return _mistake_and_relation(record, trials, pairs)
+
+
+def _mistake_and_relation(record: Record, trials: list[Trial], right: Pairs) -> list[str]:
+    """Only if the mistake still shows: a first column, say, may be the same with or without it."""
+    fitting: dict[str, list[str]] = {}
+    for name, sentence in record.explanations.items():
+        known = (from_plain(t.case.mistakes.get(name, {}).get("value")) for t in trials)
+        pairs = _pairs(trials, known)
+        if any(mine.size != theirs.size for mine, theirs in pairs) and _all_among(right):
+            continue
+        if pairs and _telling(pairs) and (how := _relation(pairs, True) or _rounded(pairs)):
+            fitting.setdefault(how, []).append(sentence)
+    for how, (sentence, *others) in fitting.items():
+        if not others:
+            how = how.replace("the right one", "what that mistake gives")
+            return [f"Two things to mend. First: {sentence} Second: your result {how}"]
     return []
+
+
+def _all_among(pairs: Pairs) -> bool:
+    """Whether all the answer's numbers are among the others. Some rules allow either sign."""
+    return all(np.isin(abs(a).round(6), abs(b).round(6)).all() for a, b in pairs)
 
 
 def mistakes_case_by_case(record: Record, failed: list[Trial]) -> list[str]:
@@ -132,6 +148,20 @@ def _telling(pairs: Pairs, enough: int = 2) -> bool:
     return len(values) >= enough + 1 or bool(np.any(values != values.round(4)))
 
 
+def _no_coincidence(pairs: Pairs) -> bool:
+    """Whether enough values bear a relation out. Those that it leaves as they were show nothing."""
+    moved = np.concatenate(
+        [
+            mine.ravel() if mine.shape != theirs.shape else theirs[~np.isclose(mine, theirs)]
+            for mine, theirs in pairs
+        ]
+    )
+    values = np.unique(moved[np.isfinite(moved)].round(9))
+    if np.isin(values, (0, 1)).all():  # as True and False are
+        return len(values) == 2 and len(moved) >= 8
+    return len(values) > 1 or abs(values[0]) >= 10 or values[0] != values[0].round(2)
+
+
 def _holds(pairs: Pairs, change: Callable[[np.ndarray], Any], decimals: range = DECIMALS) -> bool:
     slack = 10.0 ** -min(decimals, default=8)
     for mine, theirs in pairs:
@@ -142,6 +172,8 @@ def _holds(pairs: Pairs, change: Callable[[np.ndarray], Any], decimals: range = 
         if mine.squeeze().shape != changed.squeeze().shape:
             return False
         mine, changed = mine.ravel(), changed.ravel()
+        if (np.isinf(changed) & (mine != changed)).any():  # any number is within a share of that
+            return False
         if (abs(mine - changed) > slack + 1e-5 * abs(changed)).any():  # most fail here, cheaply
             return False
         if not near(mine, changed, 1e-6, 1e-9, decimals).all():
@@ -177,10 +209,13 @@ def _relation(pairs: Pairs, decisive: bool = False) -> str:
         return ""
     if decisive and not _telling([(mine, mine) for mine, _ in pairs]):
         return ""
+    if not any(mine.any() for mine, _ in pairs):
+        return _ZERO if _holds(pairs, np.trunc) else ""
+    if not _no_coincidence(pairs):
+        return ""
     for change, how in _CHANGES:
         if _holds(pairs, change) and not (decisive and change is np.trunc):
-            all_zero = change is np.trunc and not any(mine.any() for mine, _ in pairs)
-            return _ZERO if all_zero else how
+            return how
     if any(mine.shape != theirs.shape for mine, theirs in pairs):
         return ""
     mine, theirs = (np.concatenate([pair[side].ravel() for pair in pairs]) for side in (0, 1))
@@ -206,7 +241,7 @@ def _relation(pairs: Pairs, decisive: bool = False) -> str:
 
 def _scaled_by_size(record: Record, trials: list[Trial], pairs: Pairs) -> str:
     """A factor that follows an argument, as when a mean is taken for a sum."""
-    if not _telling(pairs):
+    if not _telling(pairs) or not _no_coincidence(pairs):
         return ""
     sizes = [dict(_sizes(record, trial)) for trial in trials]
     for words in sizes[0]:

@@ -168,7 +168,7 @@ class Tree(Rule):
         for step, (members, (height, *size)) in enumerate(_merges(theirs).items()):
             rows = str(sorted(members))[:80]
             if members not in merges:
-                raise Mismatch(f"Merge {step} should form the cluster of rows {rows}.")
+                raise Mismatch(f"Merge {step}, counting from 0, should join the rows {rows}.")
             if not self._equal(merges[members][0], height):
                 raise Mismatch(
                     f"Rows {rows} should join at height {height:.6g}, not {merges[members][0]:.6g}."
@@ -197,14 +197,20 @@ def _merges(Z: np.ndarray) -> dict[frozenset[int], list[float]]:
     clusters = {float(row): frozenset([row]) for row in range(n)}
     merges = {}
     for step, (left, right, *rest) in enumerate(Z.tolist()):
+        merge = f"The merge in row {step} (counting from 0)"
         if left == right:
             raise Mismatch(
-                f"Merge {step} joins cluster {left:g} to itself. Compare only different clusters."
+                f"{merge} joins cluster {left:g} to itself. Compare only different clusters."
             )
-        if left not in clusters or right not in clusters:
+        for cluster in (cluster for cluster in (left, right) if cluster not in clusters):
+            if cluster in range(n + step):
+                raise Mismatch(
+                    f"{merge} uses cluster {cluster:g}, which an earlier merge has used up. Remove "
+                    f"both clusters once they are merged, and number new ones from {n} on."
+                )
             raise Mismatch(
-                f"Merge {step} joins clusters {left:g} and {right:g}, which are not two of those "
-                f"left. The cluster that merge i forms gets the number {n} + i."
+                f"{merge} uses cluster {cluster:g}, which does not exist yet. With {n} rows, give "
+                f"the first new cluster the number {n}, the next {n + 1}, and so on."
             )
         clusters[n + step] = clusters.pop(left) | clusters.pop(right)
         merges[clusters[n + step]] = rest
