@@ -55,7 +55,8 @@ def _opening(feedback: Feedback, standing: Standing) -> Iterator[str]:
 def _section(section: Section) -> Iterator[str]:
     yield f"## {section.label}: {section.title} ({_mark(section.earned, section.worth)})"
     yield section.statement
-    yield from map(_work, section.cells)
+    if section.cells:
+        yield "\n\n".join(["**Your work**", *map(_work, section.cells)])
     remarks = []
     for check in section.checks:
         state = f": {check.verdict.state}" if check.verdict else ""
@@ -73,7 +74,7 @@ def _section(section: Section) -> Iterator[str]:
 
 def _work(cell: ShownCell) -> str:
     if not cell.is_code:
-        return "No answer was given." if cell.given else inert.markdown(cell.source)
+        return "No answer was given." if cell.given else _text(cell.source)
     pieces = [] if cell.given and not cell.is_answer else [_verbatim(cell.source, "python")]
     for kind, content in cell.outputs:
         if kind == "picture":
@@ -90,7 +91,7 @@ def _mark(earned: float | None, worth: float) -> str:
 def _text(text: str) -> str:
     """Markdown in which line breaks count, and a price is not taken for mathematics."""
     marked = _DOLLARS.sub(
-        lambda found: "<span>$</span>" if found[2] else found[0], inert.markdown(text)
+        lambda found: "<span>&#36;</span>" if found[2] else found[0], inert.markdown(text)
     )
     return marked.replace("\n", "  \n")
 

@@ -58,7 +58,7 @@ def test_canvas_gets_a_file_of_the_kind_that_was_sent(course, tmp_path):
     nbformat.validate(notebook)
     text = "\n".join(cell.source for cell in notebook.cells)
     assert "Your score: 27 / 29" in text and "def purity" in text and "<script>" not in text
-    assert "<span>$</span>5 and <span>$</span>10.  \n> Then $x^2$" in text
+    assert "<span>&#36;</span>5 and <span>&#36;</span>10.  \n> Then $x^2$" in text
     assert zipfile.ZipFile(io.BytesIO(by_ids["1043", "9002"])).namelist() == ["iris-feedback.html"]
 
 
