@@ -223,6 +223,8 @@ def test_what_is_held_is_settled_in_the_page(course, page, mark):
     press(page, "Enter")
     mark_all(page)
     press(page, "ArrowLeft")
+    if not any(words in shown(page) for words in KEYS):  # the order is random, and a blank has 0
+        press(page, "ArrowLeft")
     page.locator("#edit").click()
     page.locator("#editor-add").click()
     page.locator("#editor textarea").last.fill("Draws it.")
