@@ -61,7 +61,7 @@ def test_the_shipped_checks_pass_right_answers_and_name_each_mistake(number, cap
             text = shown(task, answer)
             assert text.startswith("✗ Wrong") and sentence in text, text
         labkit.hint(f"chapter {number}", task.name, len(task.hints))
-        assert task.hints[-1] in capsys.readouterr().out
+        assert task.hints[-1] in " ".join(capsys.readouterr().out.split())
 
 
 @each_chapter
