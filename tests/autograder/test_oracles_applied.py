@@ -14,7 +14,7 @@ from autograder.authoring import Exercise
 from autograder.build.master import SHIPPED, read_master
 from labkit.checking.rules import Close, Mismatch
 
-pytestmark = pytest.mark.xdist_group("oracles_applied")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("oracles_applied")]
 
 
 @cache

@@ -21,6 +21,8 @@ from autograder.reports.report import write_report
 from autograder.upgrade import open_course
 from labkit.checking.feedback import CheckFailed
 
+pytestmark = pytest.mark.slow
+
 STORED = Path(__file__).parent / "stored"
 COLUMNS = "status", "auto_score", "manual_score", "penalty", "score"
 GRADES = {
@@ -91,7 +93,6 @@ def every_grade(path):
     return {(row["student"], row["lab"]): [row[column] for column in COLUMNS] for row in rows}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("steps", ["", "grade", "build grade"])
 def test_a_whole_term_keeps_its_grades(term, tmp_path, steps):
     if "build" in steps:
@@ -102,7 +103,6 @@ def test_a_whole_term_keeps_its_grades(term, tmp_path, steps):
     assert every_grade(tmp_path / "now.csv") == every_grade(tmp_path / "grades.csv")
 
 
-@pytest.mark.slow
 def test_a_notebook_of_format_2_checks_its_answers_alone(tmp_path, monkeypatch):
     with tarfile.open(STORED / "format-2-college.tar.xz") as archive:
         notebook = nbformat.read(archive.extractfile("student/labs/college.ipynb"), 4)

@@ -21,7 +21,7 @@ from autograder.build.master import SHIPPED, masters_in, read_master
 from labkit.checking.release import read_release
 from labkit.paths import NOTEBOOKS, PACKAGE
 
-pytestmark = pytest.mark.xdist_group("book")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("book")]
 
 CHAPTERS = [f"chapters/{path.stem}" for path in sorted(NOTEBOOKS.glob("chapters/*.ipynb"))]
 LABS = [path.stem for path in masters_in(SHIPPED)]

@@ -9,6 +9,8 @@ from autograder.demo import demo_course
 from autograder.sandbox import linux
 from labkit.commandline import Refusal
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_demo_grades_a_labelled_class_even_where_nothing_confines(tmp_path, monkeypatch):
     opened = []
