@@ -6,8 +6,16 @@ import numba
 import numpy as np
 from numpy import ndarray
 
+from labkit.distance.metrics import row_offsets
+from labkit.hierarchy.linkages import LINKAGES
+from labkit.hierarchy.mutual import Nearest, Round
+
 compiled = numba.njit(cache=True, error_model="numpy")
 METRICS = {"sqeuclidean": 0, "cityblock": 1, "chebyshev": 2}
+RULES = ["single", "complete", "average", "ward"]
+_single, _complete, _average, _ward = (
+    numba.njit(LINKAGES[name], error_model="numpy") for name in RULES
+)
 
 
 def sums_between(
@@ -57,6 +65,52 @@ def capped_sums(D: ndarray, rows: ndarray, caps: ndarray) -> ndarray:
         for j in range(len(line)):
             totals[j] += min(line[j], cap)
     return totals
+
+
+def merge_lines(D: ndarray, method: str, now: Round) -> Nearest:
+    places = (each.astype(np.uintp) for each in (now.a, now.b, now.kept))
+    offsets = row_offsets(len(now.sizes))
+    return _merge_lines(D, offsets, now.sizes, *places, now.heights, RULES.index(method))
+
+
+@compiled
+@no_type_check
+def _merge_lines(D, offsets, sizes, a, b, kept, heights, method):
+    n, m, pair, end = len(sizes), len(kept), 0, 0
+    nearest, later, earlier = np.zeros(m, np.intp), np.full(m, np.inf), np.full(m, np.inf)
+    for place in range(m - 1):
+        i, size = np.intp(kept[place]), sizes[kept[place]]
+        line, first = D[offsets[i] + i + 1 : offsets[i] + n], np.uintp(i + 1)
+        if pair < len(a) and a[pair] == i:
+            j, height, others = np.intp(b[pair]), heights[pair], sizes[first:]
+            from_j = np.append(D[offsets[first:j] + j], D[offsets[j] + j : offsets[j] + n])
+            for k in range(len(line)):
+                line[k] = _rule(method, line[k], from_j[k], height, size, sizes[j], others[k])
+            size, pair = size + sizes[j], pair + 1
+        for k in range(np.uintp(pair), np.uintp(len(a))):
+            p, q = a[k] - first, b[k] - first
+            line[p] = _rule(method, line[p], line[q], heights[k], sizes[a[k]], sizes[b[k]], size)
+        new, columns, lows = D[end:], kept[place + 1 :], earlier[place + 1 :]
+        best, least, end = 0, np.inf, end + len(columns)
+        for k in range(len(columns)):
+            new[k] = height = line[columns[k] - first]
+            lows[k] = min(lows[k], height)
+            if height < least:
+                best, least = k, height
+        nearest[place], later[place] = place + 1 + best, least
+    return nearest, later, earlier
+
+
+@compiled
+@no_type_check
+def _rule(method, d_a, d_b, d_ab, n_a, n_b, n):
+    if method == 0:
+        return _single(d_a, d_b, d_ab, n_a, n_b, n)
+    if method == 1:
+        return _complete(d_a, d_b, d_ab, n_a, n_b, n)
+    if method == 2:
+        return _average(d_a, d_b, d_ab, n_a, n_b, n)
+    return _ward(d_a, d_b, d_ab, n_a, n_b, n)
 
 
 def with_momentum(

@@ -8,10 +8,10 @@ import pytest
 ROOT = Path(__file__).parent.parent
 LAYERS = {
     "labkit": """
-        paths inputs compute primitives accelerator
+        paths inputs compute primitives
         commandline staging packing datasets scaling splits own_data distance
         kmeans hierarchy kmedoids
-        convex measures checking
+        convex measures checking accelerator
         plots
         widgets
         book

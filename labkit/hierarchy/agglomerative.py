@@ -1,5 +1,6 @@
 """Build a tree from the bottom, as in chapter 6. The five linkages are defined in `linkages`."""
 
+from functools import partial
 from heapq import heapify, heappop, heappush
 
 import numpy as np
@@ -9,6 +10,7 @@ from labkit.compute import tracked
 from labkit.distance.metrics import Points, row_count, safe_unit, without_offset
 from labkit.distance.precomputed import as_condensed, given_distances
 from labkit.hierarchy.linkages import LINKAGES, Dissimilarities, Means
+from labkit.hierarchy.mutual import head_start, merge_lines, merge_means
 from labkit.hierarchy.trees import as_tree, require_two_rows
 from labkit.inputs import Table
 from labkit.primitives import fastest, sums_between
@@ -69,19 +71,41 @@ def linkage(X: Table, method: str, metric: str = "euclidean") -> ndarray:
         n, unit = require_two_rows(len(points)), points.unit
         if method == "single":
             return _chain(points)
-        Z = agglomerate(Means(without_offset(points.values), method), n)
+        Z = _build(without_offset(points.values), method, n)
     else:
         D = as_condensed(X, metric, given, copy=True)
         n = require_two_rows(row_count(D))
         if uses_means:
             D /= (unit := safe_unit(D.max()))
             D *= D
-        Z = agglomerate(Dissimilarities(D, method), n)
+        Z = _build(D, method, n)
     if uses_means:
         Z[:, 2] = np.sqrt(Z[:, 2].clip(0)) * unit
     if method != "centroid":  # among ties, rounding must not look like an inversion
         Z[:, 2] = np.maximum.accumulate(Z[:, 2])
     return Z
+
+
+HEAD_START = 5000  # rows, below which it gains nothing
+FEW_COLUMNS = 4  # beyond these, its k-d tree is slower than looking at every mean
+
+
+def _build(held: ndarray, method: str, n: int) -> ndarray:
+    """The tree of `n` rows, `held` as a table or as condensed dissimilarities, and overwritten."""
+    holder = Means if held.ndim == 2 else Dissimilarities
+    if n < HEAD_START or method == "centroid" or (holder is Means and held.shape[1] > FEW_COLUMNS):
+        return agglomerate(holder(held, method, np.ones(n)), n)
+    if holder is Means:
+        early, survivors, sizes = head_start(partial(merge_means, held), n)
+    else:
+        merge = fastest(merge_lines, work=25 * n * n)
+        early, survivors, sizes = head_start(partial(merge, held, method), n)
+    late, rows = agglomerate(holder(held, method, sizes), len(sizes)), survivors.tolist()
+    children = late[:, :2].astype(np.intp)
+    for a in children[:, 0].tolist():  # `as_tree` knows each cluster by one of its rows
+        rows.append(rows[a])
+    late[:, :2] = np.take(rows, children)
+    return as_tree(np.vstack([early, late[:, :3]]))
 
 
 def _chain(points: Points) -> ndarray:

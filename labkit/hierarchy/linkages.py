@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 
 from labkit.compute import tracked
 from labkit.distance.euclidean import Ruler
-from labkit.distance.metrics import row_count, row_offsets
+from labkit.distance.metrics import row_offsets
 from labkit.primitives import fastest, sums_between
 
 MANY_ROWS = 1000
@@ -34,12 +34,12 @@ class Dissimilarities:
     A cluster takes over the line of `D` that belonged to the first of its rows.
     """
 
-    def __init__(self, D: ndarray, method: str) -> None:
-        n = row_count(D)
+    def __init__(self, D: ndarray, method: str, sizes: ndarray) -> None:
+        n = len(sizes)
         self.D, self.method, self.offsets = D, method, row_offsets(n)
         self.line_of, self.cluster_at = list(range(n)), list(range(n))
         # The lines still in use, with their offsets and their clusters' sizes.
-        self.used = np.array([np.arange(n), self.offsets, np.ones(n, int)])
+        self.used = np.array([np.arange(n), self.offsets, sizes], np.intp)
 
     def nearest(self, a: int) -> tuple[float, int, int]:
         """The nearest of the clusters on later lines, so that each pair is checked only once."""
@@ -87,21 +87,23 @@ class Means:
     The clusters stand in order of age. One that has been merged away has an infinite mean.
     """
 
-    def __init__(self, X: ndarray, method: str) -> None:
-        n, self.ward = len(X), method == "ward"
+    def __init__(self, X: ndarray, method: str, sizes: ndarray) -> None:
+        n, self.ward, X = len(sizes), method == "ward", X[: len(sizes)]
         self.measure = fastest(sums_between, work=n * n * (X.shape[1] + 4))
-        # Put central rows last, to repeat fewer searches: they are nearest to many.
-        order = np.argsort(-Ruler(X).lengths) if n > MANY_ROWS else np.arange(n)
-        self.means, self.half_over_size = np.empty((X.shape[1], 2 * n)), np.full(2 * n, 0.5)
-        self.means[:, :n], self.gone = X[order].T, 0
+        # Lone rows go first, with the central ones last: they are nearest to many, and this
+        # repeats fewer searches.
+        order = np.lexsort([-Ruler(X).lengths if n > MANY_ROWS else np.zeros(n), sizes])
+        self.means, self.half_over_size = np.empty((X.shape[1], 2 * n)), np.empty(2 * n)
+        self.means[:, :n], self.half_over_size[:n], self.gone = X[order].T, 0.5 / sizes[order], 0
         self.cluster_at, self.place_of = order.tolist(), order.argsort().tolist()
-        self.first_looks = _first_looks(X[order]) if n > MANY_ROWS else {}
+        lone = X[order[: np.sum(sizes == 1)]]
+        self.first_looks = _first_looks(lone) if len(lone) > MANY_ROWS else {}
 
     def nearest(self, a: int) -> tuple[float, int, int]:
         """The nearest of the older clusters, by squared height. Each pair is checked only once."""
         if (place := self.place_of[a]) == 0:
             return np.inf, a, a
-        if self.first_looks:
+        if place in self.first_looks:
             height, best = self.first_looks.pop(place)
             return height, a, self.cluster_at[best]
         heights = self.measure(self.means, place, place + 1, 0, place, "sqeuclidean")[0]

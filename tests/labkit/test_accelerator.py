@@ -14,6 +14,10 @@ WORK = {
     "ward": lambda X: labkit.linkage(X, "ward"),
     "centroid": lambda X: labkit.linkage(X, "centroid"),
     "single": lambda X: labkit.linkage(X, "single"),
+    "average": lambda X: labkit.linkage(X, "average"),
+    "complete": lambda X: labkit.linkage(X, "complete"),
+    "single, given": lambda X: labkit.linkage(labkit.distances(X), "single"),
+    "ward, given": lambda X: labkit.linkage(labkit.distances(X), "ward"),
     "manhattan": lambda X: labkit.distances(X, "manhattan"),
     "maximum": lambda X: labkit.linkage(X, "single", "maximum"),
     "medoids": lambda X: labkit.KMedoids(5).fit(X).medoid_indices_,
@@ -33,6 +37,7 @@ sys.exit("numba" in sys.modules)
 def all_work_is_large(monkeypatch):
     monkeypatch.delenv("LABKIT_NUMBA", raising=False)
     monkeypatch.setattr(primitives, "LARGE_WORK", 0)
+    monkeypatch.setattr("labkit.hierarchy.agglomerative.HEAD_START", 1000)
 
 
 @pytest.mark.slow

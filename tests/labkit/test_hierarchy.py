@@ -19,6 +19,14 @@ DATASETS = ["usarrests", "iris", "college"]
 TRIANGLE = np.array([[0, 0], [2, 0], [1, 1.8], [9, 9]])  # centroid merges at 2, then at 1.8
 
 
+@pytest.fixture(params=["alone", "with a head start"])
+def either_way(request, monkeypatch):
+    """Let small tables have the head start of large ones."""
+    if request.param != "alone":
+        monkeypatch.setattr("labkit.hierarchy.agglomerative.HEAD_START", 18)
+        monkeypatch.setattr("labkit.hierarchy.mutual.MANY_ROWS", 21)
+
+
 def tree(X, method, metric="euclidean"):
     if method == "divisive":
         return labkit.divisive(X, metric)
@@ -34,7 +42,7 @@ def assert_equals_r(Z, result):
 
 
 @pytest.mark.parametrize("dataset", DATASETS)
-def test_linkage_equals_hclust(reference, reference_rows, dataset):
+def test_linkage_equals_hclust(reference, reference_rows, dataset, either_way):
     values = reference(f"{dataset}_hclust")
     X = reference_rows(dataset, values)
     for result in values["results"]:
@@ -61,7 +69,7 @@ def awkward_tables():
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_linkage_equals_scipy_from_rows_and_from_distances(method):
+def test_linkage_equals_scipy_from_rows_and_from_distances(method, either_way):
     for X in awkward_tables():
         expected, D = hierarchy.linkage(X, method), pdist(X)
         assert_allclose(labkit.linkage(X, method), expected, rtol=1e-6)
@@ -80,8 +88,8 @@ def by_definition(A, B, method):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("prepare", [np.asarray, pdist])
 @pytest.mark.parametrize("seed", range(3))
-def test_among_ties_every_merge_joins_a_closest_pair(method, prepare, seed):
-    X = np.random.default_rng(seed).integers(0, 4, (18, 2)).astype(float)
+def test_among_ties_every_merge_joins_a_closest_pair(method, prepare, seed, either_way):
+    X = np.random.default_rng(seed).integers(0, 5, (26, 2)).astype(float)
     clusters = {i: X[[i]] for i in range(len(X))}
     for new, (a, b, height, _) in enumerate(labkit.linkage(prepare(X), method), len(X)):
         least = min(by_definition(*pair, method) for pair in combinations(clusters.values(), 2))
@@ -91,7 +99,7 @@ def test_among_ties_every_merge_joins_a_closest_pair(method, prepare, seed):
 
 
 @pytest.mark.parametrize("method", BUILDERS)
-def test_row_order_shift_and_units(method):
+def test_row_order_shift_and_units(method, either_way):
     rng = np.random.default_rng(2)
     X, order = rng.integers(0, 2**24, (80, 3)) / 2**20, rng.permutation(80)
     Z = tree(X, method)
@@ -226,5 +234,16 @@ def test_a_large_table_with_far_groups_and_repeated_rows_equals_scipy(method, co
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1200, columns)) + 1e6 * rng.integers(0, 3, (1200, 1))
     X[:40] = X[rng.integers(40, 50, 40)]
+    found, expected = labkit.linkage(X, method), hierarchy.linkage(X, method)
+    assert_allclose(hierarchy.cophenet(found), hierarchy.cophenet(expected), rtol=1e-6)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("method", "columns"), [("ward", 1), ("ward", 4), ("average", 9)])
+@pytest.mark.parametrize("repeated", [40, 4000])
+def test_a_table_large_enough_for_a_head_start_equals_scipy(method, columns, repeated):
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(size=(5500, columns)) + 1e4 * rng.integers(0, 3, (5500, 1))
+    X[:repeated] = X[rng.integers(-30, 0, repeated)]
     found, expected = labkit.linkage(X, method), hierarchy.linkage(X, method)
     assert_allclose(hierarchy.cophenet(found), hierarchy.cophenet(expected), rtol=1e-6)
