@@ -16,9 +16,7 @@ from labkit.inputs import Labels, Table, as_labels, as_matrix, check_count
 from labkit.kmeans.rows import means
 
 NOISE = [-1, "-1", "noise"]  # the label, as it may be read from a file, and as `plots.named` has it
-BLOCK = (
-    200  # the distances between so many rows and a few hundred more fit in the processor's cache
-)
+BLOCK, TILE = 400, 250_000  # rows, and distances from them, that fit in the processor's cache
 
 
 def wcss(X: Table, labels: Labels) -> float:
@@ -102,7 +100,7 @@ def _mean_distances(points: Points, sizes: ndarray) -> ndarray:
     for c, first in tracked(blocks, "Silhouette"):
         end = edges[c + 1]
         last = min(first + BLOCK, end)
-        totals, step = np.zeros((last - first, len(sizes))), 60_000 // (last - first)
+        totals, step = np.zeros((last - first, len(sizes))), TILE // (last - first)
         for start in range(first, n, step):
             D = points.between(first, last, start, stop := min(start + step, n))
             low, high = edges.searchsorted(start, "right") - 1, edges.searchsorted(stop)
