@@ -22,7 +22,6 @@ their arguments, not the table loaded below. No exercise needs an earlier one to
 # %%
 import numpy as np
 import pandas as pd
-import seaborn as sns
 
 import labkit
 
@@ -285,6 +284,8 @@ an error until the functions that they use are written.)
 """
 
 # %%
+import seaborn as sns
+
 X = labkit.tidy(measurements(iris.copy()), iris.index, iris.columns.drop("Species"))
 found = labkit.tidy(cluster_flowers(X.copy(), 3))
 raw_labels = pd.factorize(found, sort=True)[0]  # numbered 0, 1, 2, whatever you called them
@@ -664,6 +665,8 @@ The next figure colours the flowers by their true species, which K-means never s
 
 # %% tags=["figure"]
 # Petal width against petal length: setosa lies apart, and the other two species touch.
+import seaborn as sns
+
 ax = sns.scatterplot(
     iris, x="Petal.Length", y="Petal.Width", hue="Species", style="Species", palette="colorblind"
 )
