@@ -158,6 +158,30 @@ def test_from_a_link_to_a_grade(page, site, home, tmp_path):
         assert headings[state] in json.dumps(seen[name]["outputs"]), name
 
 
+def test_slow_storage_keeps_the_last_edit_and_reports_no_conflict(page, site):
+    lite.open_notebook(page, site, "labs/iris")
+    page.evaluate(
+        """() => {
+            const contents = jupyterapp.serviceManager.contents;
+            const save = contents.save.bind(contents);
+            contents.save = async (...what) => {
+                const model = await save(...what);
+                window.written = true;
+                await new Promise(later => setTimeout(later, 3000));
+                return model;
+            };
+        }"""
+    )
+    edit = f"code => {lite.PANEL}.model.sharedModel.cells.at(-1).setSource(code)"
+    page.evaluate(edit, "first")
+    page.wait_for_function("window.written")
+    page.evaluate(edit, "second")
+    page.wait_for_function(f"!{lite.PANEL}.model.dirty || document.querySelector('.jp-Dialog')")
+    assert page.locator(".jp-Dialog").count() == 0
+    lite.open_notebook(page, site, "labs/iris")
+    assert lite.notebook(page)["cells"][-1]["source"] == "second"
+
+
 def test_python_reads_an_uploaded_table_even_after_a_forced_reload(page, site, tmp_path):
     page.goto(f"{site}/start-here.html")
     page.get_by_role("link", name="Run this page in your browser").click()

@@ -13,6 +13,17 @@ export async function download({ notebooks }) {
   element("a", { href, download: nameOf(context.path) }).click();
 }
 
+/** Let each save wait for the last. Autosave does not, and takes its own slow save for a conflict. */
+export function saveInTurn(context) {
+  const save = context.save.bind(context);
+  let [last, waiting] = [Promise.resolve(), null];
+  const begin = () => {
+    waiting = null;
+    return save();
+  };
+  context.save = () => (waiting ??= last = last.then(begin, begin));
+}
+
 /** Save a file's model in the folder of earlier versions beside `path`. Returns its new path. */
 export async function keepEarlier(contents, path, { type, format, content }) {
   const folder = path.replace(/[^/]*$/, EARLIER);

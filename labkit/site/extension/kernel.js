@@ -42,18 +42,19 @@ async function createKeepingGoing(create, options) {
   return kernel;
 }
 
-// These take seconds, which pass unnoticed while the student reads the first paragraphs. They are
-// faster when Python does not look for each module among the student's files first.
-const IMPORT_AHEAD = `
-import sys
-usual, sys.path = sys.path, [folder for folder in sys.path if folder]
-try:
-    import pandas, seaborn
-finally:
-    sys.path = usual
-`;
+// Imports are faster when Python does not look for each module among the student's files first.
+const OWN_FILES_LAST = "import sys; sys.path.sort(key=lambda folder: not folder)";
 
-export const importAhead = (panel) => runPython(panel, IMPORT_AHEAD);
+/** These imports take seconds, which pass unnoticed while the student reads. */
+export async function importAhead(panel) {
+  await runPython(panel, `${OWN_FILES_LAST}; import pandas`);
+  // No check needs seaborn, so it waits until Python has had nothing to do for three seconds.
+  for (let quiet = 0; quiet < 30 && !panel.isDisposed; quiet++) {
+    await new Promise((later) => setTimeout(later, 100));
+    if (panel.sessionContext.kernelDisplayStatus !== "idle") quiet = 0;
+  }
+  if (!panel.isDisposed) await runPython(panel, "import seaborn");
+}
 
 /** Run code in a notebook's kernel, outside its cells. Returns the outputs, by MIME type each. */
 export async function runPython(panel, code) {

@@ -2,7 +2,7 @@
 import { addBar, tell } from "./bar.js";
 import { applyCorrections } from "./corrections.js";
 import { importAhead, improveKernel } from "./kernel.js";
-import { download, upload } from "./files.js";
+import { download, saveInTurn, upload } from "./files.js";
 import { showProgress } from "./progress.js";
 
 /** `load(name)` gives one of the packages that JupyterLab shares with its extensions. */
@@ -22,6 +22,9 @@ export async function makePlugin(load) {
       buttons.Progress = () => showProgress(notebooks.currentWidget);
     }
     const say = addBar(root, buttons);
+    for (const kind of ["Notebook", "Editor"]) {
+      app.docRegistry.addWidgetExtension(kind, { createNew: (_, context) => saveInTurn(context) });
+    }
 
     await app.activatePlugin("@jupyterlite/pyodide-kernel-extension:kernel");
     improveKernel(kernelSpecs, serviceWorker, wheels.map((name) => root + name), say);
