@@ -265,3 +265,22 @@ def test_a_notebook_that_is_given_up_has_no_score(pristine_course, solved, tmp_p
     graded = grade_file(folder / "ann", lab)
     assert graded.result.held.keys() >= lab.tests.keys()
     assert {graded.scores[name] for name in lab.tests} == {None}
+
+
+@pytest.mark.parametrize("runner", ["", "portable"])
+def test_what_only_the_clock_has_stopped_is_held(course, solved, runner, tmp_path, monkeypatch):
+    """Both loops would get a final 0 if they had used up their own time."""
+    monkeypatch.setenv("AUTOGRADER_RUNNER", runner)
+    monkeypatch.setattr("autograder.sandbox.limits.BACKSTOP_TIME_LIMITS", 0)
+    monkeypatch.setattr("autograder.sandbox.limits.BACKSTOP_SECONDS", 2)
+    known = f"table.to_numpy().sum() in {(*visible_purities(course), 150)}"
+    students = {  # each is called after the test that it hangs in
+        "purity-visible": solved.set("purity", purity("while True: pass")),
+        "purity-hidden": solved.set("purity", purity(f"if not {known}:", "    while True: pass")),
+    }
+    summary = grade_class(course, "iris", write_class(tmp_path / "class", students), Limits(1000))
+    for name in students:
+        reason = read_result(course, "iris", name).held[name]
+        assert "too busy" in reason and reason in summary.text()
+        assert grades(course, name)[name] is None
+        assert grades(course, name, "needs_manual_grade")[name]

@@ -275,6 +275,14 @@ def test_what_the_grader_could_not_reproduce_is_held(course):
     assert "--timeout 30" in read_result(course, "hw", "slow").held["sums/test"]
 
 
+def test_what_only_the_clock_has_stopped_is_held(course, monkeypatch):
+    monkeypatch.setattr("autograder.sandbox.limits.BACKSTOP_TIME_LIMITS", 0)
+    monkeypatch.setattr("autograder.sandbox.limits.BACKSTOP_SECONDS", 2)
+    endless = work(course, answer="def double(x):\n    while x > 9: pass\n    return 2 * x")
+    assert graded(course, {"ann": endless}, seconds=1000)["ann"]["sums/test"] is None
+    assert "too busy" in read_result(course, "hw", "ann").held["sums/test"]
+
+
 def test_nbgraders_settings_count(course):
     with (course.root / "nbgrader_config.py").open("a") as config:
         config.write(
