@@ -43,7 +43,7 @@ def picture_kind(content: bytes) -> str | None:
 def picture(kind: str, encoded: Any) -> str | None:
     """The base64 text of an image, if it is a bitmap of the kind that it claims to be."""
     with suppress(ValueError, TypeError):
-        content = base64.b64decode("".join(encoded))
+        content = base64.b64decode(encoded if isinstance(encoded, str) else "".join(encoded))
         if picture_kind(content) == kind:
             return base64.b64encode(content).decode()
     return None

@@ -3,6 +3,9 @@
 Each subcommand imports its work late, so that --help is quick.
 """
 
+import atexit
+import gc
+
 from autograder.cli import building, deadlines, grading, marking, releasing, returning
 from labkit.commandline import new_app, run
 
@@ -13,4 +16,7 @@ for module in (building, releasing, grading, marking, returning, deadlines):
 
 
 def main() -> None:
+    # Python would search the libraries for garbage many times as they load, and again as it ends.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     run(app)
