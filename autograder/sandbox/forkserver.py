@@ -26,7 +26,8 @@ from autograder.sandbox.shell import Shell
 from autograder.sandbox.worker import Worker, close_standard_streams, load_libraries
 
 _MOST_SOCKETS = 253  # in one message
-# The first table, fit and figure of a process are slow, so they are made before it is copied.
+# The first table, fit, figure and formula (as on a log scale) of a process are slow, so they are
+# made before it is copied.
 _REHEARSAL = """
 import matplotlib.pyplot as plt, pandas as pd, seaborn as sns, sklearn.cluster, sklearn.mixture
 import labkit
@@ -34,7 +35,7 @@ table = labkit.load("iris")[::10]
 display(pd.crosstab(table["Species"], table["Petal.Width"] > 1))
 sklearn.cluster.KMeans(2).fit(table.iloc[:, :4])
 labkit.KMeans(3).fit(labkit.zscore(table.drop(columns="Species")))
-sns.scatterplot(table, x="Petal.Length", y="Petal.Width", hue="Species")
+sns.scatterplot(table, x="Petal.Length", y="Petal.Width", hue="Species").set(yscale="log")
 labkit.plots.clusters(table, table["Species"], "Petal.Length", "Petal.Width")
 """
 
@@ -55,7 +56,6 @@ def main() -> None:
     requests = socket.socket(fileno=int(number))
     rules = linux.landlock_rules(confinement.file_rules(map(Path, private)))
     setup = Setup(rehearse(), limits.Limits(**json.loads(settings)), rules)
-    gc.freeze()  # a collection would touch, and so copy, every page in every worker
     signal.signal(signal.SIGCHLD, _collect_ended)
     while numbers := socket.recv_fds(requests, 1, _MOST_SOCKETS)[1]:
         lifeline, *channels = (socket.socket(fileno=number) for number in numbers)
@@ -82,7 +82,11 @@ def _collect_ended(*_: object) -> None:
 def rehearse() -> Shell:
     shell = load_libraries()
     shell.run(_REHEARSAL, shown=True, goes_on=True)
+    # `reset` collects garbage. That would leave gaps in old pages, which each worker would copy
+    # in order to fill them.
+    gc.freeze()
     shell.reset()
+    shell.ran.clear()
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
     return shell
 

@@ -63,6 +63,8 @@ OTHERS = {
     "typed last": ([f"by_station = {RANKED}\n{TYPED}"], (1, 0)),
     "typed in disguise": ([f"{TYPED} + 0 * len(rides)"], (1, 0)),
     "typed order": ([f"{MEANS}[['Market', 'Park', 'Harbour']]"], (1, 0)),
+    # The fork server's rehearsal also has a `table`, which it loads.
+    "typed in a loop": ([TYPED, "for table in [by_station]:\n    by_station = table"], (1, 0)),
     "unsorted": ([MEANS], (0, 0)),
     "ascending": ([f"{MEANS}.sort_values()"], (0, 0)),
     "totals": ([f"by_station = {RANKED.replace('mean', 'sum')}"], (0, 0)),
