@@ -9,10 +9,10 @@ from autograder.grade.autograded import Output
 from autograder.grade.doubts import Doubts
 from autograder.grade.earlier import EarlierReleases
 from autograder.grade.judging import Judge, stopped_verdict
+from autograder.intake.documents import attachments_of
 from autograder.intake.matching import Part
 from autograder.intake.reading import Copy
 from autograder.intake.rebuilding import Trial, rebuild
-from autograder.intake.written import attachments_of
 from autograder.lab import ANSWER, TEST, Lab, hidden_id, visible_id
 from autograder.sandbox.steps import Code, Run, Step, Test
 from labkit.checking.judge import PASSED, Verdict
@@ -165,7 +165,11 @@ class Candidate:
                 each.names.imports for each in trial.statements if each.text not in given
             ):
                 texts[name].append(digest_of(modules))
-        return {name: digest_of_answer("\n".join(parts)) for name, parts in texts.items()}
+        digests = {name: digest_of_answer("\n".join(parts)) for name, parts in texts.items()}
+        for name, answer in self.rebuilt.written.items():
+            if answer.elsewhere:
+                digests[name] += digest_of_answer("\n".join(sorted(answer.elsewhere)))
+        return digests
 
 
 def digest_of_answer(answer: str) -> str:

@@ -9,6 +9,7 @@ them quotes what happened on a hidden case.
 import ast
 import builtins
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -16,10 +17,12 @@ from autograder import inert
 from autograder.course import Files
 from autograder.intake.matching import Part
 from autograder.intake.rebuilding import MOST_TRIALS, Rebuilt, Trial
-from autograder.sandbox.steps import Code, Run, Step
+from autograder.lab import TEST
+from autograder.sandbox.steps import Code, Run, Step, Test
 from labkit.checking.judge import NOT_ATTEMPTED, PASSED, Verdict
-from labkit.checking.names import Names, Origins, names_in
+from labkit.checking.names import Names, Origins, called, names_in
 from labkit.checking.recipes import COURSE_PACKAGES, OTHER_SOURCE, UNREPEATABLE
+from labkit.checking.rules.tables import UNREAD
 
 _NOT_TRIED = {
     OTHER_SOURCE: "its code loads data by itself, so it could not be tried on other data.",
@@ -69,6 +72,14 @@ class Doubts:
             return f"it is defined more often than the {MOST_TRIALS + 1} times that are tested."
         if visible.state == NOT_ATTEMPTED and (place := self._not_run(exercise)):
             return f"it seems to be answered in {place}, which is not run."
+        test = trials[0].hidden if hidden else trials[0].visible
+        step = self.steps[test]
+        if isinstance(step, Test) and step.question.kind == "quiz":
+            if hidden and UNREAD in verdicts[test].message:
+                return "a part that the student could not check is in an unknown form."
+            outcomes = _outcomes(self.run.replies.get(step, {}))
+            if any("blank" in each for each in outcomes) and self._has_remarks(exercise, step):
+                return "a part is blank, but may be answered in the student's text or comments."
         return ""
 
     def _about_trial(
@@ -96,6 +107,8 @@ class Doubts:
             if is_foreign(code, error, message) or self._is_out_of_order(error, message):
                 seen = " on the hidden cases" if hidden else f" ({brief(f'{error}: {message}')})"
                 return f"it needs something that the grader lacks{seen}."
+        if verdicts[test].state != NOT_ATTEMPTED and (code := _guarded(trial)):
+            return f"it catches errors from `{brief(code)}`, which may fail only here."
         why = self.run.stopped.get(self.steps[test])
         if why and _may_be_right(trial, why, verdicts[trial.visible].state == PASSED):
             advice = " Try a larger --timeout." if why.startswith(OUT_OF_TIME) else ""
@@ -146,6 +159,35 @@ class Doubts:
                 if definition.search(script) and exercise not in names_in(script).blank:
                     return name
         return ""
+
+    def _has_remarks(self, quiz: str, test: Test) -> bool:
+        """Whether the student wrote anything beside a quiz, or named one of its parts in text."""
+        keys = "|".join(re.escape(str(key)) for (key,) in test.question.inputs)
+        inside, named = False, re.compile(rf"\b({keys})\W{{0,3}}[:=]")
+        for part in self.rebuilt.parts:
+            inside = part.slot.name == quiz if part.slot else inside
+            if part.is_unchanged or part.of_lab or part.role == TEST:
+                continue
+            given = part.slot.source if part.slot else ""
+            remarks = re.findall("#.*", part.source) if part.is_code else [part.source]
+            if any(text not in given and (inside or named.search(text)) for text in remarks):
+                return True
+        return False
+
+
+def _guarded(trial: Trial) -> str:
+    """Code in a `try` that asks the machine for a package or a file, so a failure goes unseen."""
+    nodes = (node for statement in trial.statements for node in ast.walk(statement.node))
+    tried = (line for node in nodes if isinstance(node, ast.Try) for line in node.body)
+    known = COURSE_PACKAGES | sys.stdlib_module_names
+    for node in (node for line in tried for node in ast.walk(line)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            modules = [getattr(node, "module", None) or alias.name for alias in node.names]
+            if any(module.partition(".")[0] not in known for module in modules):
+                return ast.unparse(node)
+        elif isinstance(node, ast.Call) and re.fullmatch(r"open|input|read_\w+", called(node)):
+            return ast.unparse(node)
+    return ""
 
 
 def failures_in(reply: dict[str, Any]) -> list[list[str]]:

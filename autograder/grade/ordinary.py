@@ -18,9 +18,9 @@ from autograder.grade.autograded import Output
 from autograder.grade.candidates import digest_of_answer
 from autograder.grade.doubts import DEFINES_ANYTHING, OUT_OF_TIME, brief, failures_in, is_foreign
 from autograder.grade.notebook import Graded, Grader, Job, overlaid
+from autograder.intake.documents import Documents
 from autograder.intake.matching import Part
 from autograder.intake.restoring import Found, find_notebooks, restore
-from autograder.intake.written import Documents
 from autograder.lab import ANSWER, TEST, WRITTEN, Lab, Slot, Task
 from autograder.results import Result
 from autograder.sandbox.runners import CRASHED, Runner

@@ -33,6 +33,10 @@ def save(course: Course, marks: "Marks", arrival: Arrival, graded: Graded) -> No
     marks.enrol(result, full_name=result.source != CANVAS)  # Canvas runs the words together
     if result.unreadable and before:  # what the manual marks were given for
         result.answers = before.answers
+    elif before and _same_files(course, before, result):
+        # A stored digest may lack the second half, for what the answer points to.
+        known = before.answers.items()
+        result.answers |= {n: old for n, old in known if result.answers.get(n, "")[:16] == old}
     # In nbgrader's gradebook, an empty submission would read as 0.
     if not result.unreadable or marks.has(result.student):
         marks.record(result, graded.scores, graded.unanswered, before)
@@ -49,6 +53,12 @@ def save(course: Course, marks: "Marks", arrival: Arrival, graded: Graded) -> No
             marks.session.commit()
         for path in superseded:
             _remove(path)
+
+
+def _same_files(course: Course, before: Result, now: Result) -> bool:
+    folder = long_path(course.submitted(now.student, now.lab))  # format 1 kept no digest of it
+    files = before.files_digest or digest_of(read_folder(folder))
+    return (files, before.submitted_at) == (now.files_digest, now.submitted_at)
 
 
 def save_versions(course: Course, arrival: Arrival) -> None:

@@ -98,7 +98,8 @@ class Matcher:
         """An answer's cell that a slip of the keyboard has turned into text."""
         slot = self._claims(cell, ANSWER)
         lost = slot is not None and slot.name not in self.defined
-        return bool(slot and lost and slot.name in names_in(cell.source).binds)
+        names = names_in(cell.source)
+        return bool(slot and lost and names.starts is not None and slot.name in names.binds)
 
     def _code(self, cell: SentCell) -> Iterator[Part]:
         source = _HIDDEN_TESTS.sub("", cell.source)
@@ -154,7 +155,8 @@ class Matcher:
             yield Part(False, slot.source, slot, by_id=slot.id in cell.ids)
         known = _lines(slot.source) if slot else set()
         # What is left of an exercise's statement that has since been corrected is its old wording.
-        reworded = bool(slot and slot.name in self.lab.exercises and known - _lines(cell.source))
+        is_statement = slot is not None and slot.name in self.lab.exercises
+        reworded = bool(slot and is_statement and _words(slot.source) - _words(cell.source))
         known |= _lines(self.lab.earlier_wording(slot.name)) if slot else set()
         for line in cell.source.split("\n"):
             opened = self.openings.get(_opening(line)) if line.strip() not in known else None
@@ -195,6 +197,10 @@ def _own_prose(lines: list[str], cell: SentCell) -> Iterator[Part]:
 
 def _lines(text: str) -> set[str]:
     return {line.strip() for line in text.split("\n")} - {""}
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
 
 
 def _is_quoted(text: str, known: set[str]) -> bool:

@@ -4,51 +4,29 @@ A question is blank only when nothing of the student's could be its answer.
 """
 
 import ast
-import base64
-import hashlib
 import re
-from collections import Counter
+import textwrap
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
-from urllib.parse import unquote
 
 from autograder import inert
-from autograder.course import Files
-from autograder.intake.downloads import TIMESTAMP
-from autograder.intake.files import MB
+from autograder.course import Files, digest_of
+from autograder.intake.documents import Documents, attachments_of, is_named_in
 from autograder.intake.matching import Part
 from autograder.lab import ANSWER, TEST, WRITTEN, Lab, Slot
 from labkit.checking.names import Statement
 
-PICTURE_BYTES = 50 * MB  # of the pictures in one notebook's text, in base64
-
 _FEWEST_WORDS = 5  # in code far from a question, for its remarks to be a possible answer
-_LONGEST_SIGNATURE = 30  # words
-_MOST_LINKS, _LONGEST_ADDRESS = 200, 1000
+_SHORT = 20  # words, in an answer that may be no more than a pointer to the real one
 _MOST_QUOTED, _LONGEST_QUOTE = 10, 3000
-_SIGNATURE = re.compile(
-    r"(?i)\b(names?|student|submitted|authors?|worked with|id|group|team|date|section)\b|@|\d{5}"
+_WORD = re.compile(r"[\u0e00-\u0e7f]{1,5}|[\u3040-\u9fff]{1,2}|\S+")  # some scripts have no spaces
+_IN_A_SIGNATURE = re.compile(
+    r"(?i)names?|students?|submitted|authors?|partners?|worked|id|number|e?mail|group|team|date"
+    r"|section|course|class|lab|by|with|who|of|the|and|in|on|for|my|is|i|am"
 )
-_PICTURES = "png|jpe?g|gif|webp|svg|bmp|tiff?|heic"
-_DOCUMENT = re.compile(
-    rf"(?i).*\.({_PICTURES}|pdf|docx?|odt|rtf|pages|txt|md|tex|html?|pptx|ipynb)"
+_POINTS_AWAY = re.compile(
+    r"(?i)\b(see|above|below|end|top|bottom|elsewhere|attached|file|previous|next|earlier)\b"
 )
-_NUMBERED = re.compile(r"(-\d|\(\d\)|-[0-9a-f-]{36})(?=\.\w+$)")  # to avoid a clash of names
-_NOT_ANSWERS = {
-    TIMESTAMP,
-    "submission_secret.txt",
-    "Blackboard receipt.txt",
-    "README.md",
-    "requirements.txt",
-}
-_LINK = re.compile(
-    r"!?\[[^\[\]\n]{0,200}\]\((?P<inline>(?:[^()\n]++|\([^()\n]*+\))++)\)"
-    r"|<img\b[^<>]{0,300}?\bsrc\s*=\s*(?:\"(?P<double>[^\"]*)\"|'(?P<single>[^']*)'"
-    r"|(?P<bare>[^\s<>]+))[^<>]{0,300}>"
-    r"|^ {0,3}\[[^\[\]\n]{1,200}\]: *(?P<reference>.+)"
-    rf"|(?P<mention>`[^`\n]{{1,200}}\.(?:{_PICTURES})`|(?<![\w-])[\w-]{{1,200}}\.(?:{_PICTURES})\b)",
-    re.IGNORECASE | re.MULTILINE,
-)
+_DRAWS = re.compile(r"\b(plt|sns|plots|px)\.|\.(plot|hist|boxplot|scatter)\b")
 
 
 @dataclass
@@ -60,11 +38,13 @@ class WrittenAnswer:
     code: list[str] = field(default_factory=list)  # the student's cells below it, such as a plot
     cells: list[Part] = field(default_factory=list)  # if the question asks for code: the answer
     rests_on: set[Statement] = field(default_factory=set)  # what those need of other cells
+    elsewhere: list[str] = field(default_factory=list)  # other text and files that it may lean on
+    quoted: str = ""  # from those, at the end of its text
 
     @property
     def content(self) -> list[str]:
         """All that a marker may be marking. The link to a picture changes with the picture."""
-        return [self.part.source, *self.code]
+        return [self.part.source.replace(self.quoted, ""), *self.code]
 
 
 def gather(parts: list[Part], lab: Lab, others: Files) -> dict[str, WrittenAnswer]:
@@ -85,6 +65,8 @@ def gather(parts: list[Part], lab: Lab, others: Files) -> dict[str, WrittenAnswe
         answers[slot.name] = answer
         if answer.blank:
             _look_around(answer, label, search.candidates(slot), files, has_cell=bool(near))
+        else:
+            _follow(answer, slot, search, files)
     for slot, near in found.items():
         if near:
             place = parts.index(near[-1]) + 1 if slot.is_code else parts.index(near[0])
@@ -134,34 +116,52 @@ def _in_code(question: Slot, near: list[Part]) -> WrittenAnswer:
     return WrittenAnswer(remarks, not own, code=[part.source for part in own], cells=cells)
 
 
-def attachments_of(parts: list[Part]) -> dict[str, object]:
-    attachments: dict[str, object] = {}
-    for part in parts:
-        attachments |= part.attachments if isinstance(part.attachments, dict) else {}
-    return attachments
-
-
 def _look_around(
-    answer: WrittenAnswer, label: str, cells: list[Part], files: "Documents", has_cell: bool
+    answer: WrittenAnswer, label: str, cells: list[Part], files: Documents, has_cell: bool
 ) -> None:
     """Fill a blank answer's cell with whatever might be the answer, if anything might."""
-    documents = files.unused()[:_MOST_QUOTED]
+    documents = files.unused()
     if has_cell and not cells and not documents:
         return
     places = ["the student's cells that are quoted with it"] if cells else []
     where = " or ".join(places + documents[:3]) or "another part of the notebook"
     answer.doubt = f"No answer was found under {label}, but it may be in {where}."
-    lines = ["*No answer was found here. It may be elsewhere: please look.*"]
+    look = "*No answer was found here. It may be elsewhere: please look.*"
+    answer.part.source = f"{look}\n\n{_quotes(cells, documents, files, answer.part)}".strip()
+    answer.blank, answer.part.shown = False, True
+
+
+def _follow(answer: WrittenAnswer, question: Slot, search: "_Search", files: Documents) -> None:
+    """An answer such as "See the end" is only as good as what it points to, so note that too."""
+    text = "\n".join(answer.content)
+    is_short, points = len(_WORD.findall(text)) <= _SHORT, bool(_POINTS_AWAY.search(text))
+    cells = [part for part in search.candidates(question) if part.source not in answer.code]
+    documents = files.unused()
+    if any(part.names.statements for part in answer.cells) or not (is_short or points):
+        cells = [part for part in cells if search.mentions(part, question)]
+        documents = [name for name in documents if is_named_in(text, name)]
+    answer.elsewhere = [part.source for part in cells]
+    answer.elsewhere += [digest_of({"": files.files[name]}) for name in documents]
+    if is_short and points and answer.elsewhere and not question.is_code:
+        answer.quoted = f"\n\n{_quotes(cells, documents, files, answer.part)}"
+        answer.part.source += answer.quoted
+
+
+def _quotes(cells: list[Part], documents: list[str], files: Documents, into: Part) -> str:
+    """Markdown that shows cells and files. Their pictures are attached to the cell `into`."""
+    lines = []
     for part in cells[:_MOST_QUOTED]:
         quote = f"```python\n{part.source[:_LONGEST_QUOTE]}\n```" if part.is_code else part.source
         lines += ["*In another cell:*", quote]
     if len(cells) > _MOST_QUOTED:
         lines.append(f"*The notebook has {len(cells) - _MOST_QUOTED} more such cells.*")
-    attachments = attachments_of(cells[:_MOST_QUOTED])
-    for name in documents:
-        lines.append(f"*Handed in beside the notebook:* {files.show(name, attachments)}")
-    answer.part.source, answer.part.attachments = "\n\n".join(lines), attachments
-    answer.blank, answer.part.shown = False, True
+    into.attachments = attachments_of([into, *cells[:_MOST_QUOTED]])
+    for name in documents[:_MOST_QUOTED]:
+        lines.append(f"*Handed in beside the notebook:* {files.show(name, into.attachments)}")
+        if name.lower().endswith((".txt", ".md")):
+            text = files.files[name].decode("utf-8-sig", "replace")[:_LONGEST_QUOTE]
+            lines.append(textwrap.indent(inert.plain(text), "    "))
+    return "\n\n".join(lines)
 
 
 class _Search:
@@ -190,9 +190,7 @@ class _Search:
         start = max((n for n in range(own[0]) if parts[n].slot), default=-1)
         tasks = [n for n, part in enumerate(parts) if part.slot and part.slot.name]
         end = min((n for n in tasks if n > own[-1]), default=len(parts))
-        number = self.lab.label(question.name).split()[-1]
-        mention = re.compile(rf"(?i)\b(q|question|answer)\W{{0,3}}{number}\b|\b{question.name}\b")
-        listed = re.compile(rf"(?m)^\W*{number}[.):]")
+        listed = re.compile(rf"(?m)^\W*{self._number(question)}[.):]")
         found = []
         for position, part in enumerate(parts):
             text = self._own_text(part)
@@ -200,7 +198,7 @@ class _Search:
                 continue
             if part in self.answered_by:  # it answers another question, and perhaps this one too
                 extra = part is not self.answered_by[part][0] and start < position < end
-                could_be = extra or bool(mention.search(text) or listed.search(text))
+                could_be = extra or bool(listed.search(text))
             elif (
                 part.is_code
                 and question.is_code
@@ -212,10 +210,18 @@ class _Search:
                 could_be = _shows_something(part, text)
             else:
                 could_be = self._is_prose(part, text, position)
-            could_be |= question.is_code and bool(part.saved_pictures) and part.role != WRITTEN
-            if could_be or mention.search(self._remarks(part, text, anywhere=True)):
+            if question.is_code and part.role != WRITTEN:
+                could_be |= bool(part.saved_pictures or (part.is_code and _DRAWS.search(text)))
+            if could_be or self.mentions(part, question):
                 found.append((abs(position - own[0]), part))
         return [part for _, part in sorted(found, key=lambda pair: pair[0])]
+
+    def mentions(self, part: Part, question: Slot) -> bool:
+        name = rf"(?i)\b(q|question|answer)\W{{0,3}}{self._number(question)}\b|\b{question.name}\b"
+        return bool(re.search(name, self._remarks(part, self._own_text(part), anywhere=True)))
+
+    def _number(self, question: Slot) -> str:
+        return self.lab.label(question.name).split()[-1]
 
     def _own_text(self, part: Part) -> str:
         if part.role == TEST or not part.shown or (part.of_lab and part.is_code):
@@ -225,9 +231,11 @@ class _Search:
 
     def _is_prose(self, part: Part, text: str, position: int) -> bool:
         """Whether a cell says anything in words, beyond a heading or who the student is."""
-        words = self._remarks(part, text).split()
-        if position < self.first_task and len(words) <= _LONGEST_SIGNATURE:
-            return len(words) >= _FEWEST_WORDS and not _SIGNATURE.search(text)
+        words = _WORD.findall(self._remarks(part, text))
+        if position < self.first_task:
+            plain = filter(str.isalpha, (word.strip(".,:;!?*_()") for word in words))
+            said = [w for w in plain if not (w.istitle() or _IN_A_SIGNATURE.fullmatch(w))]
+            return len(said) >= (_FEWEST_WORDS if part.is_code else 3)
         if len(words) >= _FEWEST_WORDS:
             return not part.of_lab
         if part.is_code:
@@ -257,93 +265,3 @@ def _shows_something(part: Part, text: str) -> bool:
     doing = [statement.text for statement in statements if not statement.is_definition]
     asks = ("labkit.check(", "labkit.hint(")
     return not statements or "#" in text or any(not code.startswith(asks) for code in doing)
-
-
-class Documents:
-    """The documents and pictures that came with a notebook."""
-
-    def __init__(self, others: Files, lab: Lab) -> None:
-        self.files = {name: data for name, data in others.items() if _DOCUMENT.fullmatch(name)}
-        self.of_lab = _NOT_ANSWERS | {PurePosixPath(name).name for name in lab.files}
-        self.linked: set[str] = set()
-        self.room, self.links_left, self.uses = PICTURE_BYTES, _MOST_LINKS, Counter[str]()
-
-    def unused(self) -> list[str]:
-        """Those that no text points to, and that did not come with the course."""
-        own = (name for name in self.files if PurePosixPath(name).name not in self.of_lab)
-        return [name for name in own if name not in self.linked and not _is_a_lab(self.files[name])]
-
-    def attach(self, part: Part) -> None:
-        """Make each picture that a text points to an attachment, named after its content.
-
-        Cells can then be joined, though each calls its picture `image.png`.
-        """
-        pasted, attachments = attachments_of([part]), dict[str, object]()
-        shown: dict[str, bool] = {}  # each file that is pointed to: whether it is shown there
-
-        def replace(link: re.Match[str]) -> str:
-            address, is_picture = link[link.lastgroup or 0].strip(), link[0].startswith(("!", "<"))
-            if address.startswith("data:") or not self.links_left:
-                return f"![picture]({address})" if link[0].startswith("<") else link[0]
-            self.links_left -= 1
-            address = re.sub(r"""\s+["'].*["']$""", "", address[:_LONGEST_ADDRESS]).strip("<>`")
-            key = address.removeprefix("attachment:")
-            if is_picture and (forms := pasted.get(key) or pasted.get(unquote(key))):
-                return self._embed(forms, attachments) or "(a picture that is too large)"
-            if name := self._find(unquote(key)):
-                shown[name] = shown.get(name, False) or is_picture
-            if not is_picture:
-                return link[0]
-            if name is None:
-                return f"(a picture that was not handed in: {address})"
-            return self.show(name, attachments)
-
-        text = _LINK.sub(replace, part.source)
-        mentioned = [self.show(name, attachments) for name, there in shown.items() if not there]
-        part.source, part.attachments = "\n\n".join([text, *mentioned]), attachments
-        self.linked |= shown.keys()
-
-    def show(self, name: str, attachments: dict[str, object]) -> str:
-        """Markdown that shows a file or, failing that, says where it is."""
-        content = self.files[name]
-        kind = inert.picture_kind(content)
-        picture = kind and self._embed({kind: base64.b64encode(content).decode()}, attachments)
-        return picture or f"(`{name}`, checksum {_sum(content)}: see among the submitted files)"
-
-    def _embed(self, forms: object, attachments: dict[str, object]) -> str:
-        """Attach a picture and return its link, if there is room."""
-        content = ascii(forms).encode()
-        if len(content) > self.room:
-            return ""
-        digest = _sum(content)
-        self.room, self.uses[digest] = self.room - len(content), self.uses[digest] + 1
-        attachments[key := f"{digest}-{self.uses[digest]}"] = forms
-        return f"![picture](attachment:{key})"
-
-    def _find(self, address: str) -> str | None:
-        """The file that an address means, though it was moved or an LMS has renamed it."""
-        if address.startswith("http") and "://" in address:
-            return None
-        path = address.replace("\\", "/").lstrip("./")
-        base, bare = PurePosixPath(path).name.casefold(), _bare(path)
-        for matches in (
-            lambda name: f"/{name}".endswith(f"/{path}"),
-            lambda name: f"/{name}".casefold().endswith(f"/{base}"),
-            lambda name: bare in (_bare(name), _bare(_NUMBERED.sub("", name))),
-        ):
-            if found := [name for name in self.files if matches(name)]:
-                return min(found, key=len)
-        return None
-
-
-def _sum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:10]
-
-
-def _bare(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.rpartition("/")[2].casefold())
-
-
-def _is_a_lab(content: bytes) -> bool:
-    """Another of the course's notebooks, as when a student sends the whole folder."""
-    return content.lstrip().startswith(b"{") and b"import labkit" in content

@@ -1,5 +1,6 @@
 """Rules for numbers, text and tables of them."""
 
+import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -115,9 +116,12 @@ def _whole(item: Any) -> Any:
     return int(item) if isinstance(item, float) and item.is_integer() else item
 
 
+UNREAD = "Answer with one"  # begins the message for a quiz's part that is in no known form
+
+
 @dataclass
 class Choice(Rule):
-    """One of a quiz's options, in either case and with or without brackets."""
+    """One of a quiz's options, in either case, with or without brackets or the option's words."""
 
     options: list[str] = field(default_factory=list)
 
@@ -125,8 +129,12 @@ class Choice(Rule):
         if isinstance(got, list | tuple | set) and len(got) == 1:
             (got,) = got
         chosen = str(got).strip(" ().").casefold()
-        if chosen not in [option.casefold() for option in self.options]:
-            raise Mismatch(f"Answer with one of {', '.join(map(repr, self.options))}.")
+        options = [option.casefold() for option in self.options]
+        labels = [w for w in re.findall(r"(\w+)[.):](?=\s|$)", f"{chosen}.") if w in options]
+        if chosen not in options and len(labels) == 1 and re.match(rf"{labels[0]}[.):]", chosen):
+            chosen = labels[0]
+        if chosen not in options:
+            raise Mismatch(f"{UNREAD} of {', '.join(map(repr, self.options))}.")
         if chosen != expected.casefold():
             raise Mismatch("That is not the right option.")
 
@@ -141,6 +149,6 @@ class Number(Rule):
         try:
             number = float(as_array(got).item())
         except ValueError:
-            raise Mismatch("Answer with one number, such as 1250 or 0.75.") from None
+            raise Mismatch(f"{UNREAD} number, such as 1250 or 0.75.") from None
         if not abs(number - expected) <= self.within + 1e-9 * abs(expected):
             raise Mismatch("That is not the right number.")

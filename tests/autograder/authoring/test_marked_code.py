@@ -44,6 +44,7 @@ def test_the_figure_is_shown_and_only_a_sure_blank_gets_zero(rides, tmp_path):
     }
     held = {
         "elsewhere": undone.add("spread-hidden", DRAW),
+        "in an exercise": undone.set("spread", f"{undone['spread']['source']}\n{DRAW}"),
         "saved elsewhere": undone.add("cause", code("x = draw()") | {"outputs": saved_figure()}),
         "gone": solved.without(PLOT),
         "beside": {"rides.ipynb": undone, "plot.png": b"\x89PNG"},

@@ -86,6 +86,7 @@ FULL_MARKS = {
     ).add("purity-hidden", f"def share(table):\n    return {SHARE}"),
     "spoilt-below": lambda nb: nb.add("purity-hidden", WRONG, CHECK).stripped(),
     "quiz-fixed": lambda nb: wrong_quiz(nb).add("findings-hidden", nb["findings"]["source"]),
+    "quiz-in-words": lambda nb: below(nb, "findings", "findings['scaling'] = 'B. It is worse.'"),
     "slow-cell": lambda nb: nb.set("purity", f"{SLOW}\nONE = abs(1)\n{purity('assert ONE')}"),
     "draft-beside": lambda nb: {"iris.ipynb": nb.set("purity", WRONG), "iris_final.ipynb": nb},
     "draft-named-last": lambda nb: {"a.ipynb": nb, "iris.ipynb": nb.set("purity", WRONG)},
@@ -128,6 +129,14 @@ HELD = {
         lambda nb: nb.set("purity", "").add("purity", prose(f"```\n{purity()}\n```")),
         "text cell",
     ),
+    "fenced": (
+        lambda nb: nb.set("purity", f"Mine:\n```python\n{purity()}\n```", cell_type="markdown"),
+        "text cell",
+    ),
+    "caught": (
+        lambda nb: nb.set("purity", purity("try: import kneed", "except Exception: return 0")),
+        "catches errors from `import kneed`",
+    ),
     "saved-pass": (lambda nb: shown_as_passed(nb.set("purity", WRONG)), "shows its check as"),
     "retitled": (
         lambda nb: shown_as_passed(nb.set("purity", WRONG), text="✓ Passed: An earlier title"),
@@ -168,7 +177,11 @@ def others(solved, blank, visible):
         },
         "plot": blank.add("always_scale", saved_plot),
         "picture": {"iris.ipynb": solved.set("always_scale", "![](fig.png)"), "fig.png": PNG},
-        "quiz-shotgun": solved.add("findings-hidden", "findings['millimetres'] = 'z'"),
+        "quiz-shotgun": solved.add("findings-hidden", "findings['millimetres'] = 'B'"),
+        "quiz-unread": below(solved, "findings", "findings['scaling'] = 'A. or B.'"),
+        "quiz-in-text": blank.add("findings-statement", prose("16, C, B and A")),
+        "quiz-at-top": blank.add(None, prose("astray: 16, scaling: B")),
+        "blank": blank,
     }
 
 
@@ -242,6 +255,13 @@ def test_the_version_that_counts_is_the_one_shown(batch):
 
 def test_in_a_quiz_the_last_word_counts(batch):
     assert batch.zeros("quiz-shotgun") == {"findings-hidden"}
+
+
+def test_a_quiz_that_could_not_be_read_is_held(batch):
+    assert batch.unknown("quiz-unread") == {"findings-hidden"}
+    for student in "quiz-in-text", "quiz-at-top":
+        assert batch.unknown(student) == {"findings-visible", "findings-hidden"}
+    assert batch.result("blank").held == {}
 
 
 def test_the_marker_sees_the_written_answers_of_every_notebook(batch):

@@ -12,6 +12,7 @@ from autograder.grade.candidates import Candidate
 from autograder.intake.reading import read_notebook, recognise
 from autograder.intake.rebuilding import rebuild
 from autograder.lab import ANSWER, TEST, WRITTEN
+from autograder.release.bundle import TEMPLATES
 from tests.autograder.grading.notebooks import code, prose
 
 QUESTION, STATEMENT = "hardest_species", "hardest_species-statement"
@@ -79,19 +80,23 @@ def test_a_written_answer_reaches_the_marker(rebuilt, blank, answer, strip):
         lambda nb: nb.add(QUESTION, "# virginica"),
         lambda nb: nb.add(above(nb)["id"], prose("Virginica.")),
         lambda nb: nb.with_cells([*nb.cells, code("print('virginica')")]),
+        lambda nb: nb.add(None, prose("The hardest group to name is virginica, which overlaps.")),
+        lambda nb: nb.set("purity", "# 维吉尼亚鸢尾最难，因为它和变色鸢尾重叠。\npurity = len"),
+        lambda nb: nb.set("purity-statement", f"{nb['purity-statement']['source']} {TEXT}"),
     ],
 )
 def test_a_word_or_a_plot_may_be_the_answer(rebuilt, blank, answer):
     assert "No answer was found under Question 1" in rebuilt(answer(blank)).written[QUESTION].doubt
 
 
-@pytest.mark.parametrize("name", ["answers.pdf", "Answers.docx", "scan/IMG_1.png", "q1.txt"])
+@pytest.mark.parametrize("name", ["answers.pdf", "Answers.docx", "scan/IMG_1.png", "README.md"])
 def test_a_file_beside_the_notebook_may_be_the_answer(rebuilt, blank, name):
     assert name in rebuilt(blank, {name: PNG}).written[QUESTION].doubt
 
 
 def test_data_and_the_courses_own_files_are_no_answer(rebuilt, blank):
-    others = dict.fromkeys(["timestamp.txt", "README.md", "mine.py", "iris.csv"], b"1")
+    others = dict.fromkeys(["timestamp.txt", "mine.py", "iris.csv"], b"1")
+    others["README.md"] = (TEMPLATES / "README.md.in").read_bytes()
     assert rebuilt(blank, others | {"kmeans.ipynb": blank.bytes()}).written[QUESTION].blank
 
 
@@ -135,11 +140,40 @@ def test_an_untouched_cell_does_not_undo_an_answer_above_it(rebuilt, solved, bla
     assert result.code["purity"] == solved["purity"]["source"]
 
 
+def digests_of(lab, notebook, others=None):
+    (copy,) = recognise({"iris.ipynb": notebook.bytes()}, lab).copies
+    return Candidate(copy, lab, others or {}).digests()
+
+
+POINTING = {
+    "See my answers at the end.": lambda nb, text: (nb.with_cells([*nb.cells, prose(text)]), {}),
+    "See above": lambda nb, text: (nb.add(above(nb)["id"], prose(text)), {}),
+    "See answers.txt": lambda nb, text: (nb, {"answers.txt": text.encode()}),
+    "Siehe oben": lambda nb, text: (nb.add(above(nb)["id"], prose(text)), {}),
+    "Setosa. " * 30: lambda nb, text: (nb.set("always_scale", f"Q1, corrected: {text}"), {}),
+}
+
+
+@pytest.mark.parametrize("answer", POINTING, ids=lambda answer: answer[:20])
+def test_a_mark_for_an_answer_rests_on_what_it_points_to(template, rebuilt, solved, answer):
+    right, wrong = (
+        POINTING[answer](solved.set(QUESTION, answer), text)
+        for text in (TEXT, "Setosa, because it is so small.")
+    )
+    assert digests_of(template, *right)[QUESTION] != digests_of(template, *wrong)[QUESTION]
+    assert (TEXT in rebuilt(*right).written[QUESTION].part.source) == answer.startswith("See")
+
+
+def test_a_mark_for_a_full_answer_outlasts_notes_elsewhere(template, solved):
+    answered = solved.set(QUESTION, f"{TEXT} " * 5)
+    noted = answered.add("purity", prose("I have now mended the slip in this function."))
+    assert digests_of(template, answered)[QUESTION] == digests_of(template, noted)[QUESTION]
+
+
 def test_a_mark_for_code_rests_on_its_helpers_too(template, solved):
     def digests(helper):
         notebook = solved.set("purity", "def purity(table):\n    return mine").add(None, helper)
-        (copy,) = recognise({"iris.ipynb": notebook.bytes()}, template).copies
-        return Candidate(copy, template, {}).digests()
+        return digests_of(template, notebook)
 
     first, second = digests("mine = 1"), digests("mine = 2")
     assert [name for name in first if first[name] != second[name]] == ["purity"]
@@ -158,6 +192,7 @@ def test_a_picture_that_cannot_be_shown_is_named(rebuilt, solved):
         lambda nb: nb.stripped(),
         lambda nb: nb.set(QUESTION, " \n"),
         lambda nb: nb.add(None, prose("Submitted by Ann Lee, who worked with Bob.")),
+        lambda nb: nb.add(None, prose("Jane Doe, STAT 301, Lab 3, Spring 2027\njd@example.org")),
         lambda nb: nb.set("always_scale", TEXT),
         lambda nb: nb.add(None, "# Name: Ann Lee, of the Tuesday group", prose("# My lab")),
         lambda nb: nb.add("purity", "purity(raw_table)  # try it", prose("## Scratch")),

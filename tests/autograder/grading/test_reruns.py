@@ -16,7 +16,7 @@ from autograder.results import read_result
 from autograder.sandbox import linux
 from autograder.sandbox.limits import Limits
 from labkit.commandline import Refusal
-from tests.autograder.grading.notebooks import autograded, grades, lost, write_class, zipped
+from tests.autograder.grading.notebooks import autograded, grades, lost, prose, write_class, zipped
 from tests.autograder.grading.processes import is_alive, wait_until
 
 pytestmark = pytest.mark.xdist_group("reruns")
@@ -153,3 +153,26 @@ def test_a_killed_grader_leaves_no_child_and_the_same_command_finishes(course, s
     assert [lost(course, student) for student in STUDENTS] == [set()] * 3
     with course.gradebook() as gradebook:
         assert gradebook.find_submission("iris", "ann").timestamp == datetime(2026, 3, 1, 11)
+
+
+@pytest.mark.slow
+def test_a_stored_mark_that_knows_only_the_answers_cell_stands_until_the_work_changes(
+    pristine_course, solved, tmp_path
+):
+    course = Course.open(shutil.copytree(pristine_course.root, tmp_path / "course"))
+
+    def hand_in(day, text):
+        notebook = solved.set("always_scale", "See the top.").add(None, prose(text))
+        sent = blackboard(tmp_path / f"{day}.zip", day, {"ann": notebook})
+        grade_class(course, "iris", sent, force=True)
+        return standings(course, "iris")["ann"].points["always_scale"]
+
+    hand_in(2, "Yes, one should always scale the columns.")
+    result = read_result(course, "iris", "ann")
+    result.answers["always_scale"], result.files_digest = result.answers["always_scale"][:16], ""
+    result.path(course).write_text(result.text(), encoding="utf-8")
+    with course.gradebook() as gradebook:
+        gradebook.find_grade("always_scale", "iris", "iris", "ann").manual_score = 0
+        gradebook.db.commit()
+    assert hand_in(2, "Yes, one should always scale the columns.") == 0
+    assert hand_in(3, "No, scaling made the clusters worse here.") is None
