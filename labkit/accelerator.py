@@ -114,43 +114,59 @@ def _rule(method, d_a, d_b, d_ab, n_a, n_b, n):
 
 
 def with_momentum(
-    graph: Any, limits: ndarray, pulls: ndarray, before: ndarray, streak: int
-) -> tuple[ndarray, ndarray, bool]:
+    graph: Any, limits: ndarray, pulls: ndarray, before: ndarray, streak: int, steps: int
+) -> tuple[ndarray, ndarray, int, ndarray]:
     # A tuple's length is known when compiling, so the loops over a few columns are unrolled.
-    width = (0,) * pulls.shape[1] if pulls.shape[1] <= 4 else np.empty(pulls.shape[1])
-    tables = (each.reshape(-1) for each in (graph.X, graph.step_sizes, pulls, before))
-    ends = graph.i.view(np.uintp), graph.j.view(np.uintp)
-    new, strengths, way = _pull(width, *tables, *ends, graph.sizes, limits, streak / (streak + 3))
-    return new.reshape(pulls.shape), strengths, way >= 0
+    p, parts = pulls.shape[1], [part for _, part in graph.parts] or [graph]
+    width, cuts = (0,) * p if p <= 4 else np.empty(p), np.cumsum([0] + [len(x.i) for x in parts])
+    edges = [each.astype(np.intp, copy=False).view(np.uintp) for each in (cuts, graph.i, graph.j)]
+    step_sizes = np.concatenate([part.step_sizes.ravel() for part in parts])
+    fixed = width, graph.X.ravel(), 1 / graph.sizes, *edges, step_sizes, limits
+    new, old, most = pulls.flatten(), before.flatten(), 1 + 10**8 // (1 + pulls.size)
+    for done in range(0, steps, most):  # Ctrl-C is heard only between compiled calls
+        new, old, streak, strengths = _pull(*fixed, new, old, streak, min(most, steps - done))
+    return new.reshape(-1, p), old.reshape(-1, p), streak, strengths
 
 
 @numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "nnan"})
 @no_type_check
-def _pull(width, X, steps, pulls, before, i, j, sizes, limits, momentum):
-    p, edges, way = np.uintp(len(width)), np.uintp(len(i)), 0.0
-    U, new, strengths = np.zeros(len(X)), np.empty(len(pulls)), np.empty(len(i))
-    for edge in range(edges):
-        e, a, b = edge * p, i[edge] * p, j[edge] * p
+def _pull(width, X, gives, cuts, i, j, step_sizes, limits, pulls, before, streak, steps):
+    p, squares = np.uintp(len(width)), np.empty(len(i))
+    U, earlier, ahead = X.copy(), X.copy(), np.empty(len(pulls))
+    for edge in range(cuts[-1]):
+        e, a, b, give_a, give_b = edge * p, i[edge] * p, j[edge] * p, gives[i[edge]], gives[j[edge]]
         for c in range(p):
-            ahead = pulls[e + c] + momentum * (pulls[e + c] - before[e + c])
-            U[a + c] += ahead
-            U[b + c] -= ahead
-    for node in range(np.uintp(len(sizes))):
-        for c in range(p):
-            U[node * p + c] = X[node * p + c] - U[node * p + c] / sizes[node]
-    for edge in range(edges):
-        e, a, b, step, square = edge * p, i[edge] * p, j[edge] * p, steps[edge], 0.0
-        for c in range(p):
-            ahead = pulls[e + c] + momentum * (pulls[e + c] - before[e + c])
-            new[e + c] = wanted = ahead + step * (U[a + c] - U[b + c])
-            square += wanted * wanted
-        strengths[edge] = square
-    strengths = np.sqrt(strengths)
-    shrinks = limits / np.maximum(strengths, limits)
-    for edge in range(edges):
-        e, shrink = edge * p, shrinks[edge]
-        for c in range(p):
-            new[e + c] = capped = shrink * new[e + c]
-            change = pulls[e + c] - capped
-            way += change * (change + momentum * (pulls[e + c] - before[e + c]))
-    return new, strengths, way
+            U[a + c] -= give_a * pulls[e + c]
+            U[b + c] += give_b * pulls[e + c]
+            earlier[a + c] -= give_a * before[e + c]
+            earlier[b + c] += give_b * before[e + c]
+    for _ in range(steps):
+        momentum, streak, way = streak / (streak + 3), streak + 1, 0.0
+        for k in range(len(X)):
+            U[k], earlier[k] = U[k] + momentum * (U[k] - earlier[k]), U[k]
+        pulls, before = before, pulls  # the new pulls are written over the oldest
+        for turn in range(len(cuts) - 1):
+            first, last = cuts[turn], cuts[turn + 1]
+            for edge in range(first, last):
+                e, w, a, b, square = edge * p, (edge - first) * p, i[edge] * p, j[edge] * p, 0.0
+                step = step_sizes[edge]
+                for c in range(p):
+                    ahead[w + c] = start = before[e + c] + momentum * (before[e + c] - pulls[e + c])
+                    pulls[e + c] = wanted = start + step * (U[a + c] - U[b + c])
+                    square += wanted * wanted
+                squares[edge] = square
+            for edge in range(first, last):
+                e, w, a, b = edge * p, (edge - first) * p, i[edge] * p, j[edge] * p
+                limit, give_a, give_b = limits[edge], gives[i[edge]], gives[j[edge]]
+                shrink = limit / np.sqrt(squares[edge]) if squares[edge] > limit * limit else 1.0
+                for c in range(p):
+                    new, start = shrink * pulls[e + c], ahead[w + c]
+                    pulls[e + c], change = new, new - start
+                    U[a + c] -= give_a * change
+                    U[b + c] += give_b * change
+            if streak % 8 == 0:
+                for k in range(first * p, last * p):
+                    way += (ahead[k - first * p] - pulls[k]) * (before[k] - pulls[k])
+        if way < 0:
+            streak = 0
+    return pulls, before, streak, np.sqrt(squares)

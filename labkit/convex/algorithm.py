@@ -6,6 +6,7 @@ An edge that has strength to spare has fused its two centroids.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +22,13 @@ def objective(graph: Graph, lam: float, U: ndarray) -> float:
     return fit + lam * penalty
 
 
-def pull(graph: Graph, limits: ndarray, pulls: ndarray) -> tuple[ndarray, ndarray]:
-    """One step. Return the new pulls, and the strength that each edge wanted."""
-    # The pulls draw each centroid away from its row.
-    U = graph.X - graph.moves(pulls)
+def centroids(graph: Graph, pulls: ndarray) -> ndarray:
+    """The pulls draw each centroid away from its row."""
+    return graph.X - graph.moves(pulls)
+
+
+def pull(graph: Graph, limits: ndarray, pulls: ndarray, U: ndarray) -> tuple[ndarray, ndarray]:
+    """Return new pulls to suit the centroids `U`, and the strength that each edge wanted."""
     # Each edge pulls to close the gap that is left, but no harder than its limit.
     wanted = pulls + graph.step_sizes * graph.across(U)
     strengths = lengths(wanted)
@@ -42,34 +46,48 @@ def floor(graph: Graph, pulls: ndarray) -> float:
     return np.vdot(pulls, graph.row_differences) - stretch + graph.scatter
 
 
-def solve(graph: Graph, lam: float, pulls: ndarray, step: Callable) -> Iterator["Progress"]:
-    """Repeat `pull`, and now and then yield the clusters so far.
+def solve(graph: Graph, lam: float, pulls: ndarray, repeat: Callable) -> Iterator["Progress"]:
+    """Repeat `centroids` and `pull`, and now and then yield the clusters so far.
 
-    The loop stops when its caller, `Tracer.anchor`, finds the duality gap small enough. `step` is
-    `pull` as sped up by `with_momentum` below, or a compiled copy of that for a large graph.
+    The loop stops when its caller, `Tracer.anchor`, finds the duality gap small enough. `repeat` is
+    `with_momentum` below, or a compiled copy of that for a large graph.
     """
-    limits, before, streak, done = graph.limits(lam), pulls, 0, 0
+    limits, before, streak, done, lowest = graph.limits(lam), pulls, 0, 0, -np.inf
     while True:
-        for _ in range(20 + done // 6):
-            new, strengths, on_course = step(graph, limits, pulls, before, streak)
-            before, pulls, done = pulls, new, done + 1
-            streak = streak + 1 if on_course else 0
+        done += (steps := 16 + done // 4)
+        pulls, before, streak, strengths = repeat(graph, limits, pulls, before, streak, steps)
         # Centroids that an edge holds within its limit have fused, and their rows form a cluster.
         labels = graph.joined_by(strengths <= limits * (1 + 1e-9))
-        centres = graph.means(graph.X - graph.moves(pulls), labels)
-        F, lowest = objective(graph, lam, centres[labels]), floor(graph, pulls)
+        centres = graph.means(centroids(graph, pulls), labels)
+        F, last, lowest = objective(graph, lam, centres[labels]), lowest, floor(graph, pulls)
         yield Progress(Solution(lam, labels, centres, F, lowest), pulls, strengths, done)
+        if lowest < last and graph.parts:  # turns (see `step`) have sent the momentum astray
+            graph, streak = replace(graph, turns=len(graph.parts) // 2), 0
 
 
 def with_momentum(
-    graph: Graph, limits: ndarray, pulls: ndarray, before: ndarray, streak: int
-) -> tuple[ndarray, ndarray, bool]:
-    """`pull`, from further along the way that a `streak` of steps went. Say if that way held."""
-    ahead = pulls - before
-    ahead *= streak / (streak + 3)
-    ahead += pulls
-    new, strengths = pull(graph, limits, ahead)
-    return new, strengths, np.vdot(np.subtract(ahead, new, out=ahead), pulls - new) >= 0
+    graph: Graph, limits: ndarray, pulls: ndarray, before: ndarray, streak: int, steps: int
+) -> tuple[ndarray, ndarray, int, ndarray]:
+    """Take `steps`, each from further along the way that a `streak` of them has gone."""
+    for _ in range(steps):
+        ahead = pulls + streak / (streak + 3) * (pulls - before)
+        before, streak = pulls, streak + 1
+        pulls, strengths = step(graph, limits, ahead)
+        if streak % 8 == 0 and np.vdot(ahead - pulls, before - pulls) < 0:  # it has overshot
+            streak = 0
+    return pulls, before, streak, strengths
+
+
+def step(graph: Graph, limits: ndarray, pulls: ndarray) -> tuple[ndarray, ndarray]:
+    """Let every edge `pull` once. On a large graph they take turns, which allows longer steps."""
+    U = centroids(graph, pulls)
+    if not graph.parts:
+        return pull(graph, limits, pulls, U)
+    new, strengths = np.empty_like(pulls), np.empty_like(limits)
+    for at, part in graph.parts:
+        new[at], strengths[at] = pull(part, limits[at], pulls[at], U)
+        U -= part.moves(new[at] - pulls[at])
+    return new, strengths
 
 
 class Solution(NamedTuple):

@@ -57,14 +57,15 @@ class ConvexClustering(ClusterMixin, BaseEstimator):
         values = estimator_input(self, X, fitting=True)
         k = check_n_clusters(self.n_clusters, values)
         points, origin, unit = rescaled_about_median(values)
-        weights = convex_weights(values, self.n_neighbors, self.phi)
+        graph, nodes = as_graph(points, convex_weights(values, self.n_neighbors, self.phi))
         with progress("Convex clustering", HALVINGS) as advance:
-            tracer = Tracer(as_graph(points, weights), self.tol, HALVINGS, advance)
+            tracer = Tracer(graph, self.tol, HALVINGS, advance)
             found = _search(tracer, k)
             if all(len(each.centres) != k for each in found):  # a split elsewhere may still give it
                 found += tracer.across()
         found.sort(key=lambda each: each.lam)
-        path = ConvexPath(unit * np.array([each.lam for each in found]), found, origin, unit)
+        lambdas = unit * np.array([each.lam for each in found])
+        path = ConvexPath(lambdas, found, nodes, origin, unit)
         best = int(np.abs(path.n_clusters - k).argmin())
         self.labels_, self.n_clusters_ = path.labels(best), int(path.n_clusters[best])
         self.cluster_centers_ = path.centroids(best)[np.unique(self.labels_, return_index=True)[1]]

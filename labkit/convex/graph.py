@@ -1,5 +1,6 @@
 """The weight graph: a node for each row, and an edge for each pair of rows with a weight."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,36 +8,42 @@ import pandas as pd
 from numpy import ndarray
 from scipy import sparse
 from scipy.sparse import csgraph
-from scipy.sparse.linalg import eigsh
 
 from labkit.compute import require_memory
 from labkit.kmeans.rows import means
 
 LARGEST_LAMBDA = 1e300
+TURNS = 8  # with more, momentum often goes astray
 
 
+@dataclass
 class Graph:
-    """Nodes at `X`, and edges from nodes `i` (in order) to nodes `j` with their `weights`.
+    """Nodes at `X`, and edges from nodes `i` to later nodes `j` with their `weights`.
 
     A node may stand for several rows that share a centroid. Then `X` has their mean, `sizes` their
     number, and `scatter` the part of the fit that lies between those rows and their means.
     """
 
-    def __init__(
-        self, X: ndarray, i: ndarray, j: ndarray, weights: ndarray, sizes: ndarray, scatter: float
-    ) -> None:
-        self.X, self.i, self.j, self.weights = X, i, j, weights
-        self.sizes, self.scatter, self.row_differences = sizes, scatter, self.across(X)
-        ends, m = np.column_stack([i, j]).ravel(), len(i)
+    X: ndarray
+    i: ndarray
+    j: ndarray
+    weights: ndarray
+    sizes: ndarray
+    scatter: float = 0.0
+    turns: int = TURNS  # the most `parts` into which a large graph's edges are cut; 0 for a part
+
+    def __post_init__(self) -> None:
+        X, i, j, sizes, m = self.X, self.i, self.j, self.sizes, len(self.i)
+        self.row_differences, ends = self.across(X), np.column_stack([i, j]).ravel()
         gives = np.tile([1, -1], m) / sizes[ends]  # a large node gives way less
         self._gives = sparse.csc_array((gives, ends, 2 * np.arange(m + 1)), (len(X), m))
         # The edges at a node must share the work of moving it, or together they would overshoot.
         crowding = np.bincount(ends, minlength=len(X)) / sizes
-        self.step_sizes = 1.25 / (crowding[i] + crowding[j])[:, None]
-        if m > 1000:  # that is a safe step on any graph, and on a large one it pays to do better
-            halves = sparse.diags_array(np.sqrt(sizes)) @ self._gives * np.sqrt(self.step_sizes.T)
-            start = np.random.default_rng(0).normal(size=len(X))
-            self.step_sizes *= 1.25 / eigsh(halves @ halves.T, 1, v0=start, tol=0.01)[0]
+        stride = 1.25 if self.turns else 1  # parts that take turns must tread more gently
+        self.step_sizes = stride / (crowding[i] + crowding[j])[:, None]
+        count = min(self.turns, self.row_differences.size // 10_000)
+        cuts = [slice(m * k // count, m * (k + 1) // count) for k in range(count) if count > 1]
+        self.parts = [(at, Graph(X, i[at], j[at], self.weights[at], sizes, turns=0)) for at in cuts]
 
     def limits(self, lam: float) -> ndarray:
         """How hard each edge may pull: lambda times its weight, but neither 0 nor infinite."""
@@ -52,13 +59,16 @@ class Graph:
         return self._gives @ pulls
 
     def joined_by(self, chosen: ndarray) -> ndarray:
-        """Number the groups that the `chosen` edges connect, in order of first appearance."""
-        n, i, j = len(self.X), self.i[chosen], self.j[chosen]
-        starts = i.searchsorted(np.arange(n + 1))
-        edges = sparse.csr_array(
-            (np.ones(len(i)), j.astype(np.int32), starts.astype(np.int32)), (n, n)
-        )
-        return csgraph.connected_components(edges, directed=False)[1].astype(np.intp)
+        """Number the groups that the `chosen` edges connect."""
+        nodes, edges = np.arange(len(self.X)), np.flatnonzero(chosen)
+        first, a, b = nodes.copy(), self.i[edges], self.j[edges]
+        while len(a):
+            np.minimum.at(first, np.maximum(a, b), np.minimum(a, b))  # point to an earlier group
+            while ((further := first[first]) != first).any():
+                first = further
+            apart = np.flatnonzero(first[a] != first[b])
+            a, b = first[a[apart]], first[b[apart]]
+        return (np.cumsum(first == nodes) - 1)[first]
 
     def means(self, U: ndarray, labels: ndarray) -> ndarray:
         """The mean of `U` over the rows of each group."""
@@ -69,7 +79,7 @@ class Graph:
         X, a, b = self.means(self.X, groups), groups[self.i], groups[self.j]
         outer = np.flatnonzero(a != b)
         a, b = a[outer].astype(np.int64), b[outer].astype(np.int64)
-        pairs, edge = np.unique(np.minimum(a, b) * len(X) + np.maximum(a, b), return_inverse=True)
+        edge, pairs = pd.factorize(np.minimum(a, b) * len(X) + np.maximum(a, b))
         adding = sparse.csc_array(
             (np.sign(b - a), edge, np.arange(len(a) + 1)), (len(pairs), len(a))
         )
@@ -94,8 +104,8 @@ def overlay(first: ndarray, second: ndarray) -> ndarray:
     return pd.factorize(first.astype(np.int64) * len(first) + second)[0]
 
 
-def as_graph(points: ndarray, weights: Any) -> Graph:
-    """Check the user's `weights`, and make their graph."""
+def as_graph(points: ndarray, weights: Any) -> tuple[Graph, ndarray]:
+    """Check the user's `weights`. Return their graph, and the node that stands for each row."""
     n, p = points.shape
     if np.shape(weights) != (n, n):
         raise ValueError(
@@ -112,10 +122,11 @@ def as_graph(points: ndarray, weights: Any) -> Graph:
     upper, lower = sparse.triu(matrix, 1, "csr"), sparse.triu(matrix.T, 1, "csr")
     if lower.count_nonzero() and (abs(upper - lower) > 1e-6 * upper).count_nonzero():
         raise ValueError("weights must be symmetric. For a matrix W, pass (W + W.T) / 2.")
-    upper.eliminate_zeros()
-    edges = upper.tocoo()
-    i, j = np.array(edges.coords, np.intp)
-    return Graph(points, i, j, edges.data, np.ones(n), 0.0)
+    rows = csgraph.reverse_cuthill_mckee(upper)  # neighbours are quicker to reach if stored nearby
+    edges = sparse.triu((upper + upper.T)[rows][:, rows], 1)
+    dealt = np.random.default_rng(0).integers(TURNS, size=edges.nnz).argsort(kind="stable")
+    i, j = np.array(edges.coords, np.intp).take(dealt, axis=1)
+    return Graph(points[rows], i, j, edges.data[dealt], np.ones(n)), rows.argsort()
 
 
 def lambda_range(graph: Graph) -> tuple[float, float]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy import ndarray
 
 from labkit.compute import progress, require_memory
 from labkit.convex.algorithm import Solution
@@ -24,22 +25,23 @@ class ConvexPath:
     """
 
     def __init__(
-        self, lambdas: np.ndarray, solutions: list[Solution], origin: np.ndarray, unit: float
+        self, lambdas: ndarray, found: list[Solution], nodes: ndarray, origin: ndarray, unit: float
     ) -> None:
-        self._solutions = [_merge_equal_centres(each) for each in solutions]
-        self._origin, self._unit = origin, unit
+        self._solutions = [_merge_equal_centres(each) for each in found]
+        self._nodes, self._origin, self._unit = nodes, origin, unit
         self.lambdas = lambdas
         self.n_clusters = np.array([len(each.centres) for each in self._solutions])
-        self.objectives = np.array([each.objective for each in solutions]) * unit * unit
-        self.gaps = np.array([each.gap for each in solutions])
+        self.objectives = np.array([each.objective for each in found]) * unit * unit
+        self.gaps = np.array([each.gap for each in found])
 
-    def labels(self, i: int) -> np.ndarray:
+    def labels(self, i: int) -> ndarray:
         """Each row's cluster at `lambdas[i]`, numbered in order of first appearance."""
-        return self._solutions[i].labels.copy()
+        return pd.factorize(self._solutions[i].labels[self._nodes])[0]
 
-    def centroids(self, i: int) -> np.ndarray:
+    def centroids(self, i: int) -> ndarray:
         """Each row's centroid at `lambdas[i]`, in the shape and units of X."""
-        return (self._origin + self._unit * self._solutions[i].centres)[self.labels(i)]
+        found = self._solutions[i]
+        return (self._origin + self._unit * found.centres)[found.labels[self._nodes]]
 
     def __repr__(self) -> str:
         return (
@@ -78,19 +80,21 @@ def convex_path(
     job = f"A path of {count:,} lambdas for {len(values):,} rows"
     require_memory(8 * count * (values.size + 2 * len(values)), job, "Use fewer lambdas.")
     points, origin, unit = rescaled_about_median(values)
-    graph = as_graph(points, convex_weights(values) if weights is None else weights)
+    graph, nodes = as_graph(points, convex_weights(values) if weights is None else weights)
     with progress("Convex clustering", count) as advance:
         tracer = Tracer(graph, tol, count, advance)
         if given is None:
             found = tracer.across()
-            return ConvexPath(unit * np.array([each.lam for each in found]), found, origin, unit)
-        scaled = np.minimum(given, LARGEST_LAMBDA * unit) / unit
-        distinct, positions = np.unique(scaled, return_inverse=True)
-        found = tracer.along(distinct)
-    return ConvexPath(given, [found[i] for i in positions], origin, unit)
+            given = unit * np.array([each.lam for each in found])
+        else:
+            scaled = np.minimum(given, LARGEST_LAMBDA * unit) / unit
+            distinct, positions = np.unique(scaled, return_inverse=True)
+            solved = tracer.along(distinct)
+            found = [solved[i] for i in positions]
+    return ConvexPath(given, found, nodes, origin, unit)
 
 
-def _as_lambdas(lambdas: Any) -> np.ndarray:
+def _as_lambdas(lambdas: Any) -> ndarray:
     values = np.array(lambdas, dtype=float, ndmin=1)
     if values.ndim != 1 or not values.size:
         raise ValueError("lambdas must be a list of one or more numbers, or None for a grid.")
@@ -103,6 +107,5 @@ def _merge_equal_centres(found: Solution) -> Solution:
     """Equal rows can share a centroid with no edge to fuse them, and are one cluster too."""
     if len(set(found.centres[:, 0].tolist())) == len(found.centres):
         return found
-    _, first, codes = np.unique(found.centres, axis=0, return_index=True, return_inverse=True)
-    labels, kept = pd.factorize(codes.ravel())
-    return found._replace(labels=labels[found.labels], centres=found.centres[first[kept]])
+    centres, labels = np.unique(found.centres, axis=0, return_inverse=True)
+    return found._replace(labels=labels.ravel()[found.labels], centres=centres)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
@@ -37,12 +37,13 @@ class Tracer:
     """Finds about `count` solutions on `graph`, each with a duality gap of at most `tol`."""
 
     def __init__(self, graph: Graph, tol: float, count: int, advance: Callable) -> None:
-        self.graph, self.tol, self.advance = graph, _checked(tol), advance
+        if not (isinstance(tol, int | float | np.number) and 1e-12 <= tol < 1):
+            raise ValueError(f"tol must be a number from 1e-12 to below 1, not {tol!r}.")
+        self.graph, self.tol, self.advance = graph, float(tol), advance
         self.fine = max(self.tol**2 / 10, 1e-13)  # a gap that also tells near centroids apart
-        self.patience = PATIENCE * max(1, 25 / count)
-        self.step = fastest(
-            with_momentum, work=300.0 * graph.row_differences.size * min(count, GRID_SIZE)
-        )
+        self.patience = PATIENCE * max(1, 25 / count) * min(1, 1e-6 / self.tol) ** 0.25
+        work = 300.0 * graph.row_differences.size * min(count, GRID_SIZE)
+        self.repeat = fastest(with_momentum, work)
         self.fewest = graph.joined_by(graph.weights > 0).max() + 1
         rows = np.arange(len(graph.X))
         self.zero = Anchor(Solution(0.0, rows, graph.X, 0.0, 0.0), 0 * graph.row_differences, rows)
@@ -52,10 +53,10 @@ class Tracer:
     ) -> Anchor:
         """Solve on the whole graph to prove the gap, then settle the clusters on a smaller one."""
         graph, share = self.graph, _position(lam, left, right)
-        for now in solve(graph, lam, left.pulls + share * (right.pulls - left.pulls), self.step):
+        for now in solve(graph, lam, left.pulls + share * (right.pulls - left.pulls), self.repeat):
             self.advance(0)
             best, cheap = _better(guess, now.solution), _work(graph, now) < PATIENCE / 20
-            if best.gap <= (self.fine if cheap else 0.7 * self.tol):  # the rest is for `_fill`
+            if best.gap <= (self.fine if cheap else 0.7 * self.tol):  # the rest is for `along`
                 break
             if now.steps > 10**6:
                 raise RuntimeError(
@@ -65,11 +66,13 @@ class Tracer:
         def held(load: float) -> ndarray:
             return overlay(graph.joined_by(now.strengths < load * graph.limits(lam)), best.labels)
 
-        firm = held(0.9)
+        groups = firm = held(0.9)
         if best.gap > self.fine:
             # An edge near its limit may yet part, so trust as few as still leave a small graph.
-            cautious = (held(load) for load in (0, 0.5, 0.7))
-            groups = next((each for each in cautious if each.max() < FEW_NODES), firm)
+            for load in (0.7, 0.5, 0):
+                if groups.max() >= FEW_NODES or (finer := held(load)).max() >= FEW_NODES:
+                    break
+                groups = finer
             settled, _ = self._settle(*graph.contracted(groups, now.pulls), groups, lam)
             best = _better(best._replace(doubtful=True), settled._replace(floor=best.floor))
         self.advance(1)
@@ -79,7 +82,7 @@ class Tracer:
         self, small: Graph, pulls: ndarray, groups: ndarray, lam: float
     ) -> tuple[Solution, ndarray]:
         """Solve closely, with each of `groups` as one node. The floor holds only if none splits."""
-        for now in solve(small, lam, pulls, self.step):
+        for now in solve(small, lam, pulls, self.repeat):
             if (found := now.solution).gap <= self.fine or _work(small, now) > self.patience:
                 break
         found = found._replace(labels=found.labels[groups], doubtful=found.gap > self.fine)
@@ -87,49 +90,48 @@ class Tracer:
 
     def along(self, lambdas: ndarray) -> list[Solution]:
         """Solve for `lambdas`, which are sorted and distinct."""
-        positive = lambdas[lambdas > 0]
-        found = self._fill(positive, [], self.zero, self.zero)
-        return found if len(positive) == len(lambdas) else [self.zero.solution, *found]
-
-    def _fill(
-        self, lambdas: ndarray, guesses: list[Solution], left: Anchor, right: Anchor
-    ) -> list[Solution]:
-        """Solve for the lambdas between two anchors, or beyond `left` if it is also `right`."""
-        if not len(lambdas):
-            return []
-        if guesses := guesses or self._guess(lambdas, left, right):
-            # The anchors' pulls, mixed to suit a lambda, keep within its limits and prove a floor.
-            t, apart = _position(lambdas, left, right), self.graph.moves(right.pulls - left.pulls)
-            floors = (1 - t) * left.solution.floor + t * right.solution.floor
-            floors += t * (1 - t) * 0.5 * squares(apart).sum()
-            guesses = [guess._replace(floor=f) for guess, f in zip(guesses, floors, strict=True)]
-            split = int(np.argmax([guess.gap for guess in guesses]))
-            if guesses[split].gap <= self.tol:
+        found = [self.zero.solution] if lambdas[0] == 0 else []
+        # Lambdas, with any guesses, between two anchors or beyond one that is given twice.
+        waiting: list[tuple] = [(lambdas[len(found) :], [], self.zero, self.zero)]
+        while waiting:
+            lambdas, guesses, left, right = waiting.pop()
+            guesses = self._with_floors(guesses or self._guess(lambdas, left, right), left, right)
+            if sum(guess.gap <= self.tol for guess in guesses) == len(lambdas):
                 self.advance(len(guesses))
-                return guesses
-            split = int(np.clip(split, len(lambdas) // 8, len(lambdas) * 7 // 8))
-        else:
-            split = len(lambdas) // 2
-        middle = self.anchor(lambdas[split], left, right, guesses[split] if guesses else None)
-        if guesses and middle.n_clusters != len(guesses[split].centres):
-            guesses = []  # a cluster has split, so the guesses nearby are suspect
-        before, after = slice(split), slice(split + 1, None)
-        return [
-            *self._fill(lambdas[before], guesses[before], left, middle),
-            middle.solution,
-            *self._fill(lambdas[after], guesses[after], middle, middle if right is left else right),
-        ]
+                found += guesses
+                continue
+            k = _next_anchor(lambdas, guesses, left, right)
+            middle = self.anchor(lambdas[k], left, right, guesses[k] if guesses else None)
+            found.append(middle.solution)
+            if guesses and middle.n_clusters != len(guesses[k].centres):
+                guesses = []  # a cluster has split, so the guesses nearby are suspect
+            before = lambdas[:k], guesses[:k], left, middle
+            after = lambdas[k + 1 :], guesses[k + 1 :], middle, middle if right is left else right
+            # Taking the shorter side first keeps few anchors in memory.
+            sides = (after, before) if 2 * k < len(lambdas) else (before, after)
+            waiting += [side for side in sides if len(side[0])]
+        return sorted(found, key=lambda each: each.lam)
 
     def _guess(self, lambdas: ndarray, left: Anchor, right: Anchor) -> list[Solution]:
         """Solutions that keep together the rows fused at both anchors, if that saves much work."""
         groups = overlay(left.groups, right.groups)
         if len(groups) < 200 or 4 * groups.max() * min(len(lambdas), 20) >= len(groups):
             return []
-        (small, pulls), guesses = self.graph.contracted(groups, left.pulls), []
+        small, pulls = self.graph.contracted(groups, left.pulls)
+        guesses, start = list[Solution](), pulls
         for lam in lambdas:
-            found, pulls = self._settle(small, pulls, groups, lam)
-            guesses.append(found)
+            if not guesses or len(guesses[-1].centres) > self.fewest:
+                found, new = self._settle(small, start, groups, lam)
+                pulls, start = new, 2 * new - pulls  # they will change much as they just did
+            guesses.append(found._replace(lam=lam))
         return guesses
+
+    def _with_floors(self, guesses: list[Solution], left: Anchor, right: Anchor) -> list[Solution]:
+        """The anchors' pulls, mixed to suit a lambda, keep within its limits and prove a floor."""
+        t = _position(np.array([guess.lam for guess in guesses]), left, right)
+        floors = (1 - t) * left.solution.floor + t * right.solution.floor
+        floors += t * (1 - t) * 0.5 * squares(self.graph.moves(right.pulls - left.pulls)).sum()
+        return [guess._replace(floor=f) for guess, f in zip(guesses, floors, strict=True)]
 
     def ends(self) -> tuple[Anchor, Anchor]:
         """Solve at both ends of the range in which clusters form."""
@@ -178,10 +180,15 @@ class Tracer:
         return abs(lost) + 0.3 * np.sqrt(squares(moved).sum() / squares(X).sum())
 
 
-def _checked(tol: Any) -> float:
-    if not (isinstance(tol, int | float | np.number) and 1e-12 <= tol < 1):
-        raise ValueError(f"tol must be a number from 1e-12 to below 1, not {tol!r}.")
-    return float(tol)
+def _next_anchor(lambdas: ndarray, guesses: list[Solution], left: Anchor, right: Anchor) -> int:
+    """Which of `lambdas` to solve in full, so that the others have the least left to do."""
+    if guesses:  # the path bends where the count changes: go just before that, near the worst guess
+        worst = np.argmax([guess.gap for guess in guesses])
+        bends = np.flatnonzero(np.diff([len(each.centres) for each in [*guesses, right.solution]]))
+        return int(min(bends, key=lambda k: abs(k - worst), default=worst))
+    if right is left:  # large clusters are slow to form from scratch, so work up to them
+        return max(int(lambdas.searchsorted(4 * left.lam, "right")) - 1, 0)
+    return len(lambdas) // 2
 
 
 def _better(old: Solution | None, new: Solution) -> Solution:

@@ -1,9 +1,14 @@
+from dataclasses import replace
+from itertools import islice
+
 import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.datasets import make_moons
 
 import labkit
+from labkit.convex import graph
+from labkit.convex.algorithm import solve, with_momentum
 
 CLOUD = np.random.default_rng(0).normal(size=(40, 3))
 
@@ -71,6 +76,48 @@ def test_gaps_are_true_and_within_tol(moons, tol):
     assert (path.objectives * (1 - path.gaps) <= exact.objectives * (1 + 1e-12)).all()
     if tol < 1e-6:
         np.testing.assert_array_equal(path.n_clusters, exact.n_clusters)
+
+
+@pytest.mark.slow
+def test_edges_that_take_turns_reach_the_same_solution():
+    X = labkit.zscore(labkit.load("college").select_dtypes("number")).to_numpy()
+    whole, _ = graph.as_graph(X, labkit.convex_weights(X))
+    assert len(whole.parts) == graph.TURNS
+    ends = []
+    for each in whole, replace(whole, turns=1):
+        # At this lambda the turns send the momentum astray, and the solver must cut their number.
+        rounds = islice(solve(each, 1.0, 0 * whole.row_differences, with_momentum), 14)
+        ends.append(next(now.solution for now in rounds if now.solution.gap < 1e-7))
+    assert ends[0].objective == pytest.approx(ends[1].objective, rel=1e-7)
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 0.3, 1])
+def test_groups_are_the_connected_components(moons, share):
+    whole, _ = graph.as_graph(*moons[:2])
+    chosen = np.random.default_rng(0).random(len(whole.i)) < share
+    edges = sparse.coo_array((chosen[chosen], (whole.i[chosen], whole.j[chosen])), (400, 400))
+    expected = sparse.csgraph.connected_components(edges, directed=False)[1]
+    np.testing.assert_array_equal(whole.joined_by(chosen), expected)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("columns", [2, 9])
+def test_the_compiled_twin_takes_the_same_steps(columns):
+    accelerator = pytest.importorskip("labkit.accelerator")
+    X = np.random.default_rng(0).normal(size=(4000, columns))
+    whole, _ = graph.as_graph(X, labkit.convex_weights(X))
+    merged, pulls = whole.contracted(np.arange(4000) * 2 // 3, 0 * whole.row_differences)
+    assert merged.parts
+    start = merged, merged.limits(0.02), pulls, merged.row_differences, 7, 30
+    plain, compiled = with_momentum(*start), accelerator.with_momentum(*start)
+    assert plain[2] < 30  # the momentum, which began the wrong way, was dropped
+    for ours, twins in zip(plain, compiled, strict=True):
+        np.testing.assert_allclose(twins, ours, atol=1e-10)
+
+
+def test_a_stored_weight_of_zero_is_no_edge():
+    weights = sparse.csr_array(([1.0, 0.0], ([0, 1], [1, 2])), (3, 3))
+    assert labkit.convex_path([[0], [1], [5]], weights=weights).labels(-1).tolist() == [0, 0, 1]
 
 
 def test_clusters_split_again_with_lambdas_in_any_order():
