@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, wait
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,12 +12,17 @@ from autograder.grade.notebook import CORES, Graded, Grader, Job
 from autograder.grade.ordinary import OrdinaryGrader, Settings
 from autograder.grade.saving import Arrival, save, save_versions
 from autograder.grade.summary import Summary
-from autograder.intake.collecting import collect, in_course, submitted_folder
+from autograder.intake.collecting import (
+    collect,
+    in_course,
+    refuse_other_lab,
+    submitted_folder,
+    what_it_holds,
+)
 from autograder.intake.downloads import TIMESTAMP, Submission
 from autograder.intake.files import Room, Unreadable, file_entry, folder_entries, read_entries
-from autograder.intake.reading import recognise
-from autograder.intake.restoring import find_notebooks, left_behind
-from autograder.intake.versions import History
+from autograder.intake.restoring import left_behind
+from autograder.intake.versions import History, Version
 from autograder.lab import Lab
 from autograder.results import Result, read_result, read_results
 from autograder.sandbox.limits import Limits
@@ -74,6 +80,7 @@ def grade_class(
         from autograder.deadlines.changes import apply_deadlines
         from autograder.gradebook import Marks
 
+        refuse_other_lab(source, arrived, course, lab)
         marks = Marks(gradebook, lab)
         summary = Summary(name, strays=["/".join(entry.parts) for entry in strays])
         sent = _whom_to_grade(course, lab, arrived, only, pins)
@@ -84,6 +91,8 @@ def grade_class(
         changed = arrivals if force else _changed(course, marks, arrivals, summary)
         # 3. Rebuild each notebook, run it confined, and judge the values that come back.
         for arrival, graded in _graded(grader, changed):
+            if arrival.history.rival:
+                arrival, graded = _against_rival(grader, limits, arrival, graded, summary)
             # 4. Save the files, the verdicts and the marks, all or nothing.
             save(course, marks, arrival, graded)
             summary.add(graded.result, fresh=True)
@@ -144,34 +153,71 @@ def _receive(
             "this disk. Rename one of them."
         )
     history = History.read(course, lab.name, sent.student, before)
-    note = ""
+    look, note = partial(what_it_holds, course=course, lab=lab), ""
     if sent.entries or not history.counting:  # an empty folder replaces nothing
-        note = history.receive(sent, lambda files: _has_notebook(files, lab))
+        note = history.receive(sent, look)
     if sent.student in pins:
-        history.pin(pins[sent.student])
-    elif note:
-        summary.note(sent.student, sent.name, f"{note} See `autograder versions {lab.name}`.")
+        history.pin(pins[sent.student], look)
+        note = ""
     assert history.counting is not None
-    files = history.files(history.counting)
-    arrival = Arrival(history, files, before, _begin_result(sent.student, lab, history, files))
-    arrival.result.name = arrival.result.name or (before.name if before else "")
-    if lab.ordinary and len(history.versions) > 1:
-        arrival.result.held = left_behind(files, map(history.files, history.versions), lab)
-    arrival.result.digest = digest_of({"": f"{arrival.result.text()}{limits}".encode()})
+    arrival = _arrival(sent.student, lab, limits, history, history.counting, before)
+    _tell(summary, arrival.result, note)
     return arrival
 
 
-def _has_notebook(files: Files, lab: Lab) -> bool:
-    try:
-        find_notebooks(files, lab) if lab.ordinary else recognise(files, lab)
-    except Unreadable:
-        return False
-    return True
+def _arrival(
+    student: str,
+    lab: Lab,
+    limits: Limits,
+    history: History,
+    version: Version,
+    before: Result | None,
+) -> Arrival:
+    files = history.files(version)
+    result = _begin_result(student, lab, version, history.doubt, files)
+    result.name = result.name or (before.name if before else "")
+    if lab.ordinary and len(history.versions) > 1:
+        result.held = left_behind(files, map(history.files, history.versions), lab)
+    result.digest = digest_of({"": f"{result.text()}{limits}".encode()})
+    return Arrival(history, files, before, result)
 
 
-def _begin_result(student: str, lab: Lab, history: History, files: Files) -> Result:
-    version = history.counting
-    assert version is not None
+def _tell(summary: Summary, result: Result, note: str) -> None:
+    if note:
+        summary.note(result.student, result.name, f"{note} See `autograder versions {result.lab}`.")
+
+
+def _against_rival(
+    grader: Grader, limits: Limits, arrival: Arrival, graded: Graded, summary: Summary
+) -> tuple[Arrival, Graded]:
+    """Grade the version that counted before, which may be the later, and keep one of the two."""
+    history, student, lab = arrival.history, arrival.result.student, grader.lab
+
+    def grade(version: Version | None) -> tuple[Arrival, Graded]:
+        assert version is not None
+        again = _arrival(student, lab, limits, history, version, arrival.before)
+        return again, grader.finish(grader.start(again.result, again.files))
+
+    tried, doubt = {history.counting: (arrival, graded)}, history.doubt
+    tried[history.rival] = _, rival = grade(history.rival)
+    changes = [_worth(graded, name) - _worth(rival, name) for name in lab.points]
+    reworded = any(
+        graded.result.answers.get(name) != rival.result.answers.get(name)
+        for name in lab.questions
+        if _worth(graded, name) and _worth(rival, name)
+    )
+    note = history.weigh(max(changes) > 0, min(changes) < 0, reworded)
+    _tell(summary, arrival.result, note)
+    return tried[history.counting] if history.doubt == doubt else grade(history.counting)
+
+
+def _worth(graded: Graded, name: str) -> float:
+    """For comparing versions. What waits for a marker is worth a little more than nothing."""
+    score = 0.0 if graded.result.unreadable else graded.scores.get(name)
+    return 1e-6 if score is None else score
+
+
+def _begin_result(student: str, lab: Lab, version: Version, doubt: str, files: Files) -> Result:
     return Result(
         student,
         lab.name,
@@ -182,7 +228,7 @@ def _begin_result(student: str, lab: Lab, history: History, files: Files) -> Res
         unread_time=version.unread_time,
         source=version.source,
         first_seen=version.first_seen,
-        doubt=history.doubt,
+        doubt=doubt,
         unreadable=version.unreadable,
         lms_id=version.lms_id,
         files_digest=version.digest,

@@ -1,13 +1,13 @@
-"""Sort a folder or a zip file into submissions. No file is read yet, bar receipts and times."""
+"""Sort a folder or a zip file into submissions. Tell this lab's work from another's."""
 
 import zipfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from autograder.course import Course
+from autograder.course import Course, Files
 from autograder.deadlines.times import is_stamp, read_stamp
 from autograder.intake import files
 from autograder.intake.downloads import (
@@ -20,11 +20,15 @@ from autograder.intake.downloads import (
     renamed,
     sort_download,
 )
-from autograder.intake.files import Entry
+from autograder.intake.files import Entry, Room, Unreadable
+from autograder.intake.reading import is_named_as_notebook, named_lab, read_notebook, recognise
+from autograder.intake.restoring import find_notebooks
+from autograder.lab import Lab
 from labkit.commandline import Refusal
 from labkit.paths import is_clutter, long_path
 
 _EXPECTED = "a folder with one folder per student, or the zip from your LMS"
+_CLEAR_LEAD = 5  # submissions; a download is not searched further for another lab's
 
 
 @contextmanager
@@ -48,6 +52,63 @@ def collect(source: Path, course: Course, lab: str) -> Iterator[Sorted]:
         if not submissions:
             raise Refusal(f"{source} holds no submission of {lab}. Name {_EXPECTED}.")
         yield sorted(submissions, key=lambda sent: sent.student), strays
+
+
+@dataclass
+class Holds:
+    """What a student's files are."""
+
+    this_lab: bool = False
+    other_lab: str = ""  # its name, if they are that lab and cannot be this one
+    other_notebook: bool = False  # a sound one that is not this lab, known or not
+
+
+def what_it_holds(sent: Files, course: Course, lab: Lab) -> Holds:
+    if _has_notebook(sent, lab):
+        return Holds(this_lab=True)
+    found, damaged = files.unpacked(sent)
+    named = []
+    for name in (name for name in found if not files.is_archive(found[name])):
+        try:
+            named.append(named_lab(read_notebook(name, found[name])))
+        except Unreadable:
+            damaged += [name] if is_named_as_notebook(name) else []
+    if damaged or not named:
+        return Holds()
+    if all(name not in ("", lab.name) for name in named):
+        return Holds(other_lab=named[0], other_notebook=True)
+    for name in course.ordinary():
+        with suppress(Refusal):
+            if name != lab.name and _has_notebook(sent, Lab.read(course, name)):
+                return Holds(other_lab=name, other_notebook=True)
+    return Holds(other_notebook=True)
+
+
+def _has_notebook(sent: Files, lab: Lab) -> bool:
+    try:
+        find_notebooks(sent, lab) if lab.ordinary else recognise(sent, lab)
+    except Unreadable:
+        return False
+    return True
+
+
+def refuse_other_lab(source: Path, arrived: list[Submission], course: Course, lab: Lab) -> None:
+    """Raise `Refusal` if more of a download is other work than is this lab."""
+    ours, others = 0, Counter[str]()
+    for sent in (sent for sent in arrived if not sent.in_course):
+        with suppress(Unreadable):
+            holds = what_it_holds(files.read_entries(sent.entries, Room()), course, lab)
+            ours += holds.this_lab
+            others[holds.other_lab] += holds.other_notebook
+        if ours >= others.total() + _CLEAR_LEAD:
+            return
+    named = next((name for name, _ in others.most_common() if name), "")
+    if others.total() > ours and (named or others.total() > 1):
+        what = f"the {named} lab" if named else "other notebooks"
+        raise Refusal(
+            f"{source} is not a download of {lab.name}, so nothing was changed. Of its "
+            f"{len(arrived)} submissions, {others[named]} hold {what} and {ours} hold {lab.name}."
+        )
 
 
 def submitted_folder(course: Course) -> Path:

@@ -50,8 +50,20 @@ class Submission(Origin):
     def add(self, entry: Entry, file: str) -> None:
         """Add a file of a download under the student's own name for it."""
         self.entries.append(renamed(entry, file))
-        with suppress(TypeError, ValueError):  # no date, or one of zeros
-            self.downloaded = max(self.downloaded, datetime(*entry.zipped).isoformat())  # type: ignore[arg-type]
+        if entry.zipped:
+            self.downloaded = max(self.downloaded, date_of(entry))
+
+
+def date_of(entry: Entry) -> str:
+    """When the file was last changed, in ISO 8601 with no offset. Empty if it has no true date."""
+    with suppress(TypeError, ValueError, OverflowError, OSError):
+        if entry.on_disk:
+            date = datetime.fromtimestamp(entry.on_disk.st_mtime)
+        else:
+            date = datetime(*entry.zipped)  # type: ignore[arg-type]
+        if date.year > 1980:  # a zip's first year, which stands for no date
+            return date.isoformat()
+    return ""
 
 
 def renamed(entry: Entry, file: str) -> Entry:

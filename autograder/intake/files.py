@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import re
 import tarfile
 import zipfile
@@ -38,6 +39,7 @@ class Entry:
     size: int
     open: Callable[[], IO[bytes]]
     zipped: tuple[int, ...] = ()  # the date and time that a zip gives it
+    on_disk: os.stat_result | None = None
 
 
 def folder_entries(root: Path) -> list[Entry]:
@@ -48,7 +50,8 @@ def folder_entries(root: Path) -> list[Entry]:
 
 def file_entry(path: Path, root: Path) -> Entry:
     parts, path = path.relative_to(root).parts, long_path(path)
-    return Entry(parts, path.stat().st_size, lambda: path.open("rb"))
+    on_disk = path.stat()
+    return Entry(parts, on_disk.st_size, lambda: path.open("rb"), on_disk=on_disk)
 
 
 def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:

@@ -202,14 +202,20 @@ def _distinct(notebooks: dict[str, SentNotebook], lab: Lab) -> list[str]:
     return list(kept.values())
 
 
+def named_lab(notebook: SentNotebook) -> str:
+    """The lab that most of its checks name, or else its metadata."""
+    code = "\n".join(cell.source for cell in notebook.cells if cell.is_code)
+    votes = Counter(re.findall(r"""labkit\.check\(["']([\w-]{1,50})["']""", code))
+    return votes.most_common(1)[0][0] if votes else notebook.lab[:50]
+
+
 def _require_lab(name: str, notebook: SentNotebook, lab: Lab) -> None:
     code = [cell.source for cell in notebook.cells if cell.is_code]
     defined = {name for source in code for name in names_in(source).binds}
     present = len(defined.intersection(lab.exercises))
     claimed = {cell_id for cell in notebook.cells for cell_id in cell.ids}
     present = max(present, len(claimed.intersection(lab.exercises + lab.questions)))
-    votes = Counter(re.findall(r"""labkit\.check\(["']([\w-]{1,50})["']""", "\n".join(code)))
-    says = votes.most_common(1)[0][0] if votes else notebook.lab[:50]
+    says = named_lab(notebook)
     if says and says != lab.name and 2 * present <= len(lab.exercises):
         raise _OtherWork(f"{name} is the {says} lab, not {lab.name}.")
     if present < (1 if says else min(2, len(lab.exercises))):

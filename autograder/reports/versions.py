@@ -47,11 +47,14 @@ def _facts(history: History, version: Version, zone: str | None) -> Iterator[str
         yield "COUNTS (pinned)" if history.pinned else "COUNTS"
     yield ", ".join(list(files_in(history.folder / version.digest))[:4]) or version.unreadable
     yield version.source and f"from {version.source}"
+    if version.other_lab:
+        yield f"it is the {version.other_lab} lab"
     if version.attachment:
         yield f"attachment {version.attachment}"
     if version.flagged_late:
         yield "flagged late"
-    for label, text in ("handed in", version.submitted_at), ("first seen", version.first_seen):
+    times = {"handed in": version.submitted_at, "files dated": version.date[:19]}
+    for label, text in (times | {"first seen": version.first_seen}).items():
         if text:
             time = datetime.fromisoformat(text)
             yield f"{label} {show_time(time, zone) if time.tzinfo else time}"
