@@ -7,6 +7,8 @@ assignment is described in the same way, from the gradebook, each time that it i
 
 import hashlib
 import json
+import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -15,7 +17,7 @@ from autograder.course import Course, Files, digest_of, read_folder
 from autograder.ordinary import Ordinary, describe, full_name
 from labkit.checking.names import Names, names_in
 from labkit.checking.records import KEEP_GOING, Record, checks_name, dump_checks, unpack
-from labkit.checking.release import demands
+from labkit.checking.release import demands, file_digest
 from labkit.commandline import Refusal
 
 PROSE, GIVEN, ANSWER, WRITTEN, TEST = "prose", "given", "answer", "written", "test"
@@ -38,6 +40,11 @@ def statement_id(task: str) -> str:
 def content_id(source: str) -> str:
     """The id of a cell that belongs to no task. It stays the same from build to build."""
     return hashlib.sha256(source.encode()).hexdigest()[:10]
+
+
+def wording(statement: str) -> str:
+    """A statement's words, however they are spaced, less labkit's own remark on a hidden part."""
+    return " ".join(re.sub(r"\*\((In a class, c|C)hecked only when .*?\)\*", "", statement).split())
 
 
 @dataclass
@@ -120,6 +127,11 @@ class Earlier:
     texts: list[str]  # the `content_id` of each cell, to know a notebook that names no release
     statements: dict[str, str]  # by task
     tests: dict[str, str]  # packed; only those that differ from the current release's
+    # The rest is empty for a release that was corrected before labkit kept these.
+    files: dict[str, str] = field(default_factory=dict)  # a digest of each beside the notebook
+    # By task, what stands between the answer before and its own: paragraphs, and given statements.
+    prose: dict[str, list[str]] = field(default_factory=dict)
+    code: dict[str, list[str]] = field(default_factory=dict)
 
     def record(self, test: str) -> Record | None:
         return _unpacked(self.tests[test]) if test in self.tests else None
@@ -189,11 +201,38 @@ class Lab:
     @cached_property
     def as_earlier(self) -> Earlier:
         texts = [content_id(slot.source) for slot in self.slots]
-        checks = [demands(record) for record in self.records.values() if not record.hidden]
-        given = {n: data for n, data in self.files.items() if n != checks_name(self.name)}
-        face = content_id(repr([texts, checks, digest_of(given)]))
+        face = self._face(texts, self.records.values())
         statements = {task.name: task.statement for task in self.tasks}
-        return Earlier(self.release, self.made, face, texts, statements, {})
+        files = {name: file_digest(data) for name, data in self._given_files.items()}
+        release = Earlier(self.release, self.made, face, texts, statements, {}, files)
+        prose, code = list[str](), list[str]()
+        for slot in self.slots:
+            if slot.id in statements:
+                release.prose[slot.id], release.code[slot.id], prose, code = prose, code, [], []
+            elif slot.role == GIVEN:
+                code += [each.text for each in slot.names.statements if not each.names.imports]
+            elif slot.role == PROSE and not slot.name:
+                paragraphs = re.split(r"\n\s*\n", re.sub(r"\A#+ .*", "", slot.source))
+                prose += filter(None, map(wording, paragraphs))
+        return release
+
+    def _face(self, texts: list[str], records: Iterable[Record]) -> str:
+        checks = [demands(record) for record in records if not record.hidden]
+        return content_id(repr([texts, checks, digest_of(self._given_files)]))
+
+    @cached_property
+    def _given_files(self) -> Files:
+        return {name: data for name, data in self.files.items() if name != checks_name(self.name)}
+
+    def files_changed_since(self, release: Earlier) -> set[str]:
+        """If the release has no list of its files, its face still shows whether any has changed."""
+        now = self.as_earlier.files
+        if release.prose:
+            return {name for name, digest in release.files.items() if now.get(name) != digest}
+        tests = map(visible_id, release.statements)
+        records = (release.record(test) or self.records.get(test) for test in tests)
+        is_same = release.face == self._face(release.texts, filter(None, records))
+        return set() if is_same else set(now)
 
     @cached_property
     def digest(self) -> str:

@@ -34,7 +34,7 @@ class Candidate:
         needed = {statement for trial in trials for statement in trial.statements}
         running = [part for part in rebuilt.parts if part.is_code and part.runs]
         self.steps = {part: self._step(part, needed) for part in running}
-        self.earlier = EarlierReleases(copy.notebook, lab, self.steps)
+        self.earlier = EarlierReleases(copy.notebook, lab, rebuilt, self.steps)
         self.outputs: dict[Part, list[Output]] = {}
         self.verdicts: dict[str, Verdict] = {}
         self.incidents: list[str] = []

@@ -158,6 +158,7 @@ class Matcher:
         is_statement = slot is not None and slot.name in self.lab.exercises
         reworded = bool(slot and is_statement and _words(slot.source) - _words(cell.source))
         known |= _lines(self.lab.earlier_wording(slot.name)) if slot else set()
+        known |= _lines(cell.source) if digest in cell.ids else set()  # as some release had it
         for line in cell.source.split("\n"):
             opened = self.openings.get(_opening(line)) if line.strip() not in known else None
             if opened and opened is not slot:

@@ -1,6 +1,7 @@
 """Nobody loses marks unnoticed for having followed the release that they had."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -11,6 +12,7 @@ from autograder.grade.pipeline import grade_class
 from autograder.results import read_result
 from labkit.checking.release import read_notebook
 from labkit.student.corrections import bring_up_to_date
+from tests.autograder.authoring.guide import CSV, MASTER, RANKED, solved_and_blank, write_master
 from tests.autograder.corrected import answered, cell, corrected, in_format_1, without_ids
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("earlier releases")]
@@ -68,7 +70,7 @@ def graded(pristine_course, tmp_path_factory):
     [
         ("first", SCALE | COUNT | STRETCH | {"why"}),
         ("first-blank-question", SCALE | COUNT | STRETCH),
-        ("first-wrong-then-too", STRETCH | {"why"}),
+        ("first-wrong-then-too", SCALE | STRETCH | {"why"}),
         ("first-right-now", STRETCH | {"why"}),
         ("first-unnamed", SCALE | COUNT | STRETCH | {"why"}),
         ("second", SCALE | STRETCH | {"why"}),
@@ -104,3 +106,79 @@ def test_a_correction_that_no_student_could_see_holds_nothing(course):
     release(course, corrected("hint").replace('columns?", 4', 'columns?", 3'))
     result = grade(course, {"first": answered(first)})["first"]
     assert result.verdicts["counts-hidden"].state == "wrong" and not result.held
+
+
+SPREAD, RANKING, MODEL, FACTS = (
+    {f"{name}-visible", f"{name}-hidden"} for name in ("spread", "by_station", "model", "facts")
+)
+QUESTIONS = {"weather_plot", "cause"}
+WRONG = {
+    "spread": "def spread(values):\n    return 0",
+    "by_station": f"by_station = {RANKED} * 2",
+    "model": 'model = LinearRegression().fit(rides[["rides"]], rides["degrees"] + spread([1]))',
+    "facts": 'facts = {"stations": 4, "warmer": "B"}',
+}
+
+
+def held_after(course, old, new, forget=()):
+    """What is held of right, wrong and blank work on the guide's lab, once it is corrected."""
+    path = write_master(course.masters)
+    build_course(course, ["rides"], discard_marks=False)
+    right, blank = solved_and_blank(course)
+    wrong = right
+    for name, answer in WRONG.items():
+        wrong = wrong.set(name, answer)
+    for student, notebook in {"right": right, "wrong": wrong, "blank": blank}.items():
+        course.submitted(student, "rides").mkdir(parents=True)
+        (course.submitted(student, "rides") / "rides.ipynb").write_bytes(notebook.bytes())
+    assert old in MASTER + CSV
+    outside_backticks = f"(?<!`){re.escape(old)}"
+    path.write_text(re.sub(outside_backticks, new, MASTER), encoding="utf-8")
+    (course.masters / "rides" / "rides.csv").write_text(CSV.replace(old, new), encoding="utf-8")
+    build_course(course, ["rides"], discard_marks=False)
+    described = json.loads(course.lab_file("rides").read_bytes())
+    for field in forget:
+        del described["earlier"][0][field]
+    course.lab_file("rides").write_text(json.dumps(described))
+    grade_class(course, "rides")
+    right, wrong, blank = (
+        read_result(course, "rides", student).held for student in ("right", "wrong", "blank")
+    )
+    assert not blank
+    return right, wrong
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "held", "reason"),
+    [
+        ("busiest first", "the busiest at the top", RANKING, "It then read: Make `by_station`"),
+        ("of an array", "of a sample", SPREAD | MODEL, "It then read: Write `spread"),
+        ('"more rides"', '"more trips"', FACTS, '"A"` more rides'),
+        ("def spread(values):", "def spread(values, /):", SPREAD | MODEL, "another blank"),
+        (
+            "one day at",
+            "one week at",
+            SPREAD | RANKING | MODEL | FACTS | QUESTIONS,
+            "It then read: Each row is one day",
+        ),
+        ("rides.head()", "rides.tail()", FACTS | QUESTIONS, "own code above"),
+        ("deviation of an array, ", "deviation of an array,\n", set(), ""),
+        ("# Bike rides", "# Bicycle rides", set(), ""),
+    ],
+)
+def test_a_failure_is_held_if_what_the_student_went_by_has_changed(course, old, new, held, reason):
+    right, wrong = held_after(course, old, new)
+    assert set(wrong) == held and set(right) == held & QUESTIONS
+    assert all(reason in why for why in wrong.values())
+
+
+@pytest.mark.parametrize("forget", [(), ("files", "prose", "code")], ids=["now", "stored"])
+def test_work_on_earlier_data_is_held(course, forget):
+    right, wrong = held_after(course, "degrees", "celsius", forget)
+    assert set(right) == MODEL | QUESTIONS and "rides.csv" in right["model-hidden"]
+    assert set(wrong) == RANKING | MODEL | FACTS | QUESTIONS
+
+
+def test_a_stored_release_whose_files_are_unchanged_holds_no_more(course):
+    _, wrong = held_after(course, "busiest first", "top down", ("files", "prose", "code"))
+    assert set(wrong) == RANKING
