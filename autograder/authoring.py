@@ -196,6 +196,7 @@ class Variable(Computed):
         _declare(self)
         # The build fills these in: see `labkit.checking.recipes`.
         self.solution: Callable[..., Any]
+        self.solved_by: Callable[[str], Callable[..., Any]]  # makes the same of another cell
         self.setup: dict[str, list[str]] = {}
         self.data: list[Any] = []
         self.line = 0  # where the solution begins

@@ -5,15 +5,15 @@ import re
 import secrets
 import shutil
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode
 from nbgrader import api
 
-from autograder.build.lab import BuiltLab, build_lab
-from autograder.build.master import SHIPPED, masters_in
+from autograder.build.lab import BuiltLab, build_in, build_lab, built_before
+from autograder.build.leaks import answers_of, gives_away
+from autograder.build.master import SHIPPED, Master, masters_in
 from autograder.build.notebooks import gradebook_notebook, student_notebook
 from autograder.build.solutions import write_solutions
 from autograder.course import FORMAT, MARKER, Course, Files, read_folder
@@ -24,7 +24,7 @@ from labkit.checking.finding import installed_release
 from labkit.checking.records import checks_name
 from labkit.checking.release import SELF_STUDY
 from labkit.commandline import Refusal
-from labkit.paths import NOTEBOOKS
+from labkit.paths import NOTEBOOKS, files_in
 from labkit.staging import staged, write_whole
 
 CONFIG = """\
@@ -58,7 +58,7 @@ def create_course(folder: Path, labs: list[str], last_term: Course | None = None
                 **{draft.root / name: content for name, content in starting.items()},
             }
         )
-        build_course(draft, [], discard_marks=False)
+        build_course(draft, [], discard_marks=False, last_term=last_term)
         for entry in sorted(draft.root.glob("[!.]*"), key=lambda path: path.name == MARKER):
             shutil.move(entry, folder / entry.name)
     return Course.open(folder)
@@ -82,16 +82,14 @@ def _carried_over(old: Course, labs: list[str]) -> Files:
     }
 
 
-def build_course(course: Course, labs: list[str], discard_marks: bool) -> list[BuiltLab]:
+def build_course(
+    course: Course, labs: list[str], discard_marks: bool, last_term: Course | None = None
+) -> list[BuiltLab]:
     """Rebuild the labs. If one of them is refused, nothing in the course changes."""
-    secret = course.secret.read_text(encoding="utf-8").strip()
-    built = [
-        build_lab(path, secret, course.predating.get(path.stem, []))
-        for path in masters_in(course.masters, labs)
-    ]
+    built = [build_in(course, path, last_term) for path in masters_in(course.masters, labs)]
     files: dict[Path, str | bytes] = {}
     for lab in built:
-        name, before = lab.master.name, _built_before(course, lab.master.name)
+        name, before = lab.master.name, built_before(course, lab.master.name)
         lab.date_after(*((before.release, before.made) if before else ("", "")))
         files |= lab.files(course.source(name), lab.source)
         files |= lab.files(course.release(name), student_notebook(lab.source))
@@ -101,22 +99,32 @@ def build_course(course: Course, labs: list[str], discard_marks: bool) -> list[B
         for lab in built:
             name = lab.master.name
             results = {result.student: result for result in read_results(course, name)}
-            before = _built_before(course, name) or Lab(name, name, [], {}, {})
+            before = built_before(course, name) or Lab(name, name, [], {}, {})
             HandMarks(gradebook.db, before).review(results)
             register(gradebook, name, lab.source, discard_marks)
             gradebook.db.flush()
             HandMarks(gradebook.db, lab.description()).review(results)
         gradebook.db.commit()
-    for name in (lab.master.name for lab in built):
-        for folder in course.source(name), course.release(name):
-            (folder / checks_name(name)).unlink(missing_ok=True)  # left by format 1
+    for lab in built:
+        _clear_away(course, lab.master)
     return built
 
 
-def _built_before(course: Course, name: str) -> Lab | None:
-    with suppress(Refusal):
-        return Lab.read(course, name)
-    return None
+def _clear_away(course: Course, master: Master) -> None:
+    """Remove an earlier build's copies of the files that the master no longer has.
+
+    Those that tell no answer stay in `source/`, since work from an earlier release may read them.
+    """
+    source, release = course.source(master.name), course.release(master.name)
+    for folder in source, release:
+        (folder / checks_name(master.name)).unlink(missing_ok=True)  # left by format 1
+    current = {f"{master.name}.ipynb", *files_in(master.folder)}
+    kept, released = read_folder(source), read_folder(release)
+    gone = [name for name in kept.keys() - current if kept[name] == released.get(name)]
+    for name in gone:
+        (release / name).unlink()
+        if gives_away(source / name, answers_of(master)):
+            (source / name).unlink()
 
 
 def is_checkout(folder: Path) -> bool:

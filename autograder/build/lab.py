@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -11,7 +12,20 @@ from nbformat import NotebookNode
 from threadpoolctl import threadpool_limits
 
 from autograder.authoring import Declared, Quiz, Variable, Written
-from autograder.build.master import SHIPPED, Master, masters_in, read_master, will_fail_elsewhere
+from autograder.build.leaks import (
+    answers_of,
+    earned_by_blank,
+    lines_left_out,
+    refuse_telltale_files,
+)
+from autograder.build.master import (
+    SHIPPED,
+    Master,
+    digest_of_master,
+    masters_in,
+    read_master,
+    will_fail_elsewhere,
+)
 from autograder.build.notebooks import (
     model_answer,
     source_notebook,
@@ -19,7 +33,7 @@ from autograder.build.notebooks import (
     with_checks,
     worked_notebook,
 )
-from autograder.build.recording import broken_mistakes, hidden_record, visible_record
+from autograder.build.recording import broken_mistakes, hidden_record, unseen_index, visible_record
 from autograder.build.sorting import unsaid_order
 from autograder.course import MARKER, Course
 from autograder.lab import Lab, Task, hidden_id, visible_id
@@ -39,6 +53,7 @@ class BuiltLab:
     layout: NotebookNode  # the source notebook, less the cell that carries the checks
     release: Release
     notes: list[str]  # for the author
+    built_from: str
 
     @property
     def source(self) -> NotebookNode:
@@ -68,16 +83,24 @@ class BuiltLab:
             tests[hidden_id(name)] = pack(self.hidden[name])
         notebook = student_notebook(self.layout)
         lab = Lab(self.master.name, self.master.title, self.tasks, notebook, tests)
-        return replace(lab, release=self.release.digest, made=self.release.made)
+        return replace(
+            lab, release=self.release.digest, made=self.release.made, built_from=self.built_from
+        )
 
 
-def build_lab(path: Path, secret: str, predating: Collection[str] = ()) -> BuiltLab:
+def build_lab(
+    path: Path, secret: str, predating: Collection[str] = (), before: Lab | None = None
+) -> BuiltLab:
     """Run and verify a master. Hidden inputs are drawn from `secret`.
 
     The exercises named in `predating` were written in format 1, whose build asked less. What
-    would stop a newer master only earns them a note.
+    would stop a newer master only earns them a note. So does a doubtful blank or index that the
+    lab had `before`, when it was last built.
     """
+    content = path.read_bytes()  # first, since it may be saved again while it runs
     master = read_master(path)
+    built_from = digest_of_master(master.path, content)
+    refuse_telltale_files(master.folder, answers_of(master))
     visible, hidden, notes = {}, {}, []
 
     def object_to(faults: Iterable[tuple[int, str]], is_old: bool) -> None:
@@ -96,10 +119,42 @@ def build_lab(path: Path, secret: str, predating: Collection[str] = ()) -> Built
                 record = visible[task.name] = visible_record(task)
                 hidden[task.name] = hidden_record(task, record, f"{secret}/{path.stem}")
             object_to(broken_mistakes(task, record), task.name in predating)
+            object_to(earned_by_blank(master, task, record, hidden[task.name]), is_old=False)
+            is_old = task.name in predating or _had_unseen_index(task, before)
+            object_to(unseen_index(task, record, hidden[task.name]), is_old)
     tasks = [described(master, task) for task in master.tasks]
     layout = source_notebook(master, tasks, hidden)
-    release = _release(master, visible, student_notebook(layout), secret)
-    return BuiltLab(master, tasks, visible, hidden, layout, release, notes)
+    notebook = student_notebook(layout)
+    had = {(slot.id, slot.source) for slot in before.slots} if before else set()
+    as_before = {cell.id for cell in notebook.cells if (cell.id, cell.source) in had}
+    for task in master.tasks:
+        for line, why, is_last in lines_left_out(master, task):
+            if is_last:
+                object_to([(line, why)], task.name in {*predating, *as_before})
+            else:
+                notes.append(f"{master.at(line)} {why}")
+    release = _release(master, visible, notebook, secret)
+    return BuiltLab(master, tasks, visible, hidden, layout, release, notes, built_from)
+
+
+def build_in(course: Course, path: Path, last_term: Course | None = None) -> BuiltLab:
+    """Run and verify one of a course's masters. Nothing is put in place."""
+    secret = course.secret.read_text(encoding="utf-8").strip()
+    before = built_before(last_term or course, path.stem)
+    return build_lab(path, secret, course.predating.get(path.stem, []), before)
+
+
+def built_before(course: Course, name: str) -> Lab | None:
+    with suppress(Refusal):
+        return Lab.read(course, name)
+    return None
+
+
+def _had_unseen_index(task: Declared, before: Lab | None) -> bool:
+    tests = visible_id(task.name), hidden_id(task.name)
+    if not before or tests[0] not in before.tests:
+        return False
+    return any(unseen_index(task, *(before.records[test] for test in tests)))
 
 
 def _release(
@@ -149,9 +204,7 @@ def write_worked(course: Path, labs: list[str], out: Path) -> list[Path]:
         raise Refusal(f"{out} holds labs for students. Name another folder with --out.")
     written = []
     for path in masters:
-        lab = build_lab(
-            path, "", [] if shipped else Course.open(course).predating.get(path.stem, [])
-        )
+        lab = build_lab(path, "") if shipped else build_in(Course.open(course), path)
         notebook = worked_notebook(lab.source)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             write_whole(lab.files(Path(scratch), notebook))

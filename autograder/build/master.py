@@ -1,8 +1,11 @@
 """Read a master, run its cells, and collect the tasks that it declares."""
 
+import ast
 import io
 import linecache
 import re
+import shutil
+import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -12,6 +15,7 @@ from contextlib import (
     contextmanager,
     redirect_stderr,
     redirect_stdout,
+    suppress,
 )
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,7 +25,7 @@ from autograder import authoring
 from autograder.authoring import Computed, Declared, MarkedCode, Variable, Written
 from autograder.build.faults import Fault, explain, line_of
 from autograder.build.variables import prepare
-from autograder.course import choose
+from autograder.course import choose, digest_of
 from labkit.checking.names import names_in
 from labkit.commandline import Refusal
 from labkit.paths import files_in
@@ -36,6 +40,12 @@ _FILE_READ = re.compile(
     r"""(?m)^[^#\n]*\b(?:read_[a-z]+|loadtxt|genfromtxt)\(r?["']([^"'\n]+)["'][,)]"""
 )
 _MARKERS = re.compile(r"(?im)^\s*#+\s*(begin|end)\W*solution.*$")
+# nbgrader acts on these words wherever they stand. Its other regions have no place in a master.
+_NBGRADERS = re.compile(
+    r"(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME)"
+    r"|(?i:^\s*(#+|=+)\s*(begin|end)\W*(hidden\W*tests?|mark\W*scheme))|^\s*### (HASHED )?AUTOTEST"
+)
+_AS_SPEC = 'students would see this cell. Begin it: # %% tags=["spec"]'
 
 
 @dataclass(eq=False)
@@ -46,6 +56,7 @@ class Cell:
     tags: list[str]
     tasks: list[Declared] = field(default_factory=list)  # declared here
     uses_answer: bool = False
+    before: dict[str, Any] = field(default_factory=dict)  # a student's variables, as it begins
 
     @property
     def binds(self) -> set[str]:
@@ -106,6 +117,19 @@ class Master:
     def in_its_folder(self) -> AbstractContextManager[Any]:
         return chdir(self.folder if self.folder.is_dir() else Path())
 
+    @contextmanager
+    def in_a_copy(self) -> Iterator[None]:
+        """Solutions run in a copy of the folder, so that what they save is not handed out."""
+        if not self.folder.is_dir():
+            yield
+            return
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            for name, path in files_in(self.folder).items():
+                Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, Path(scratch, name))
+            with chdir(scratch):
+                yield
+
     def at(self, line: int) -> str:
         return f"{self.path.name}, line {line}:"
 
@@ -119,7 +143,7 @@ class Master:
         declaration = _DECLARES.search(cell.source)
         line = cell.line + cell.source.count("\n", 0, declaration.start() if declaration else 0)
         try:
-            with self.in_its_folder():
+            with self.in_a_copy():
                 yield
         except Fault as fault:
             cause = fault.__cause__
@@ -136,6 +160,17 @@ def masters_in(folder: Path, chosen: list[str] | None = None) -> list[Path]:
     return [folder / f"{name}.py" for name in choose(names, chosen)]
 
 
+def digest_of_master(path: Path, content: bytes) -> str:
+    """It changes with the master's content or its files, but not with the system's line ends."""
+    files = {name: file.read_bytes() for name, file in files_in(path.with_suffix("")).items()}
+    return digest_of(files | {"": content.replace(b"\r\n", b"\n")})
+
+
+def with_blanks(solution: str, filler: str) -> str:
+    """A solution's cell, with one line in place of each part that is withheld."""
+    return re.sub(f"(?s){BEGIN}.*?{END}", filler, solution)
+
+
 def read_master(path: Path) -> Master:
     """Run the master. Cells that students get cannot see names that only spec cells define."""
     import matplotlib.pyplot as plt
@@ -150,8 +185,8 @@ def read_master(path: Path) -> Master:
     for cell in master.cells:
         if cell.kind == "prose":
             continue
-        before = dict(student)
-        with master.in_its_folder():
+        before = cell.before = dict(student)
+        with master.in_a_copy() if cell.kind == "answer" else master.in_its_folder():
             _run(master, cell, instructor if cell.kind == "spec" else student)
         instructor.update((k, v) for k, v in student.items() if before.get(k) is not v)
         plt.close("all")
@@ -195,14 +230,50 @@ def _read_cells(master: Master) -> None:
             kind = "spec"
         else:
             kind = "answer" if _MARKERS.search(source) else "given"
-        master.cells.append(Cell(kind, source, line + 1, tags))
+        found = Cell(kind, source, line + 1, tags)
         line += source.strip().count("\n") + 1
         if kind == "prose" and (_MARKERS.search(source) or _DECLARES.search(source)):
             raise master.refuse(
-                master.cells[-1],
+                found,
                 "this markdown cell runs on into a solution or a declaration, which students would "
                 'see. End its text with """, and begin the code with a line # %%.',
             )
+        if kind == "prose" and "spec" in tags:  # the author's own note
+            continue
+        if kind != "spec" and _means_spec(cell.metadata):
+            as_prose = _AS_SPEC.replace("%%", "%% [markdown]")
+            raise master.refuse(found, as_prose if kind == "prose" else _AS_SPEC)
+        _check_markers(master, found)
+        master.cells.append(found)
+
+
+def _means_spec(heading: dict[str, Any]) -> bool:
+    """Such as `tags=["Spec"]`, `tag=["spec"]` or a bare `spec`, but not a title with that word."""
+    rest = {key: value for key, value in heading.items() if key != "title"}
+    is_title = re.fullmatch(r"(?i)\W*(tags?\W+)?specs?\W*", str(heading.get("title", "")))
+    return bool(is_title or re.search(r"(?i)\bspecs?\b", repr(rest)))
+
+
+def _check_markers(master: Master, cell: Cell) -> None:
+    """Of a spec cell, only the text in quotes can reach a notebook."""
+    texts = [(cell.line, cell.source)] if cell.kind != "spec" else []
+    with suppress(SyntaxError, ValueError):  # running the cell will say what is wrong with it
+        nodes = ast.walk(ast.parse(cell.source)) if cell.kind == "spec" else ()
+        quoted = [node for node in nodes if isinstance(node, ast.Constant)]
+        texts += [(cell.line + node.lineno - 1, str(node.value)) for node in quoted]
+    for first, text in texts:
+        for number, line in enumerate(text.split("\n"), first):
+            is_ours = cell.kind == "answer" and _MARKERS.match(line)
+            if is_ours or not (found := _NBGRADERS.search(line)):
+                continue
+            advice = (
+                'Take it out. Hidden cases go in a cell that begins # %% tags=["spec"], under '
+                "@exercise.hidden, and a mark scheme is a task's `rubric`."
+            )
+            if "SOLUTION" in found[0]:
+                advice = f"Take it out, or give {BEGIN} and {END} lines of their own in the code."
+            marker = found[0].strip("#= \t")
+            raise Refusal(f"{master.at(number)} a master cannot have {marker} here. {advice}")
 
 
 def _bad_heading(master: Master, text: str, error: Exception) -> Refusal:
@@ -226,7 +297,7 @@ def _run(master: Master, cell: Cell, namespace: dict[str, Any]) -> None:
     authoring.declared.clear()
     is_private = re.search(r"(?m)^(from|import) autograder\b|\bautograder\.", cell.source)
     if cell.kind != "spec" and (is_private or _DECLARES.search(cell.source)):
-        raise master.refuse(cell, 'students would see this cell. Begin it: # %% tags=["spec"]')
+        raise master.refuse(cell, _AS_SPEC)
     marks = [match[0].strip() for match in _MARKERS.finditer(cell.source)]
     if cell.kind == "answer" and marks != [BEGIN, END] * (len(marks) // 2):
         raise master.refuse(cell, f"wrap each solution in the two lines {BEGIN} and {END}.")
@@ -243,7 +314,7 @@ def _run(master: Master, cell: Cell, namespace: dict[str, Any]) -> None:
         where = master.at(line_of(error, master.path) or cell.line)
         raise Refusal(f"{where} {explain(error, master.folder)}") from error
     if cell.kind != "spec" and authoring.declared:
-        raise master.refuse(cell, 'students would see this cell. Begin it: # %% tags=["spec"]')
+        raise master.refuse(cell, _AS_SPEC)
     for task in authoring.declared:
         if not any(task is known for known in master.tasks):
             cell.tasks.append(task)
@@ -312,7 +383,7 @@ def _check_independence(master: Master) -> None:
         if cell in master.solutions.values() and not names.functions & master.solutions.keys():
             earlier = master.cells[: master.cells.index(cell)]
             known = set(master.solutions).union(*(c.binds for c in earlier if c.kind == "given"))
-            shown = names_in(re.sub(f"(?s){BEGIN}.*?{END}", "pass", cell.source))
+            shown = names_in(with_blanks(cell.source, "pass"))
             withheld |= cell.binds - shown.binds - known
 
 

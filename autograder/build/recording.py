@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from autograder.authoring import Computed, Declared, Exercise, Inputs, Quiz, Variable
 from autograder.build.faults import Fault, line_defining
@@ -28,6 +29,7 @@ _ON_ROUNDING = re.compile(
     re.IGNORECASE,
 )
 _NOT_DATA = r'"type": "other", "name": "(\w+)"'
+_TABLES = pd.DataFrame, pd.Series
 _RECORDED = ("value", "error", "message", "blank", "delegated")  # nothing that quotes code
 
 
@@ -87,6 +89,8 @@ def draw_hidden(task: Exercise | Variable, visible: Record, seed: str) -> Record
     if isinstance(task, Variable) and {len(item.args) for item in cases} != {len(task.given)}:
         names = ", ".join(task.given)
         raise Fault(f"{task.name}: give each hidden case other values for case({names}).", line)
+    if isinstance(task, Variable):
+        cases = [replace(item, args=(*map(_numbered_as, task.data, item.args),)) for item in cases]
     record = _verified(task, _record(task, cases, hidden=True))
     for outcomes in parroted(visible, len(cases)):
         if judge(record, outcomes).state == PASSED:
@@ -96,6 +100,46 @@ def draw_hidden(task: Exercise | Variable, visible: Record, seed: str) -> Record
                 line,
             )
     return record
+
+
+def _numbered_as(own: Any, other: Any) -> Any:
+    """Where the lab's table is numbered from 0, so is a sample or a shuffle that replaces it."""
+    if not (isinstance(own, _TABLES) and isinstance(other, _TABLES)) or _oddities(own):
+        return other
+    if not pd.api.types.is_integer_dtype(other.index):
+        return other
+    return other.set_axis(pd.RangeIndex(len(other), name=own.index.name))
+
+
+def _oddities(value: Any) -> set[str]:
+    """What code that goes by a table's row labels may trip over."""
+    if not isinstance(value, _TABLES):
+        return set()
+    found = {
+        "whose rows are not numbered in order from 0": list(value.index) != list(range(len(value))),
+        "whose row labels repeat": not value.index.is_unique,
+    }
+    return {oddity for oddity, is_so in found.items() if is_so}
+
+
+def unseen_index(task: Declared, visible: Record, hidden: Record) -> Iterator[tuple[int, str]]:
+    """A kind of index that only hidden cases have: the line that draws them, and what to do."""
+    if not isinstance(task, Exercise | Variable) or task.draw is None:
+        return
+
+    def oddities(cases: Iterable[Iterable[Any]]) -> set[tuple[int, str]]:
+        return {(n, odd) for args in cases for n, arg in enumerate(args) for odd in _oddities(arg)}
+
+    shown, drawn = ([from_plain(case.args) for case in each.cases] for each in (visible, hidden))
+    advice = "End the table with .reset_index(drop=True), or add a visible case like it."
+    if isinstance(task, Variable):
+        shown, advice = [task.data], "Label its rows as the lab's own table has them."
+    if unseen := oddities(drawn) - oddities(shown):
+        yield (
+            line_defining(task.draw),
+            f"{task.name}: a hidden case has a table {min(unseen)[1]}, and no visible case does, "
+            f"so an answer that is right for all that students see may fail. {advice}",
+        )
 
 
 def parroted(visible: Record, count: int) -> Iterator[list[Outcome]]:

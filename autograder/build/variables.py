@@ -23,19 +23,25 @@ def prepare(task: Variable, given: list[str], solution: str, notebook: dict[str,
             )
         made_by = Recipe(name, before, {}, notebook).statements
         task.setup[name] = [each.text for each in made_by if name in effects.of(each)]
-    recipe = Recipe(task.name, before + own, task.setup, dict(notebook))
-    if recipe.flaw == TYPED_IN:
+    flaw = Recipe(task.name, before + own, task.setup, notebook).flaw
+    if flaw == TYPED_IN:
         raise Fault(
             f"the solution of `{task.name}` uses nothing in `given`. Name the data that it does "
             "use. If it needs none, ask for it in a Quiz."
         )
-    if recipe.flaw:
+    if flaw:
         raise Fault(
             f"the solution of `{task.name}` also uses data that is not in `given`. Load all data "
             "in a cell above, and name in `given` each table that the solution starts from."
         )
     task.data = [copy.deepcopy(notebook[name]) for name in task.given]
-    task.solution = lambda *data: recipe.follow(data)[task.name]
+    names = dict(notebook)
+
+    def solved_by(cell: str) -> Callable[..., Any]:
+        steps = Recipe(task.name, before + statements_in([cell]), task.setup, names)
+        return lambda *data: steps.follow(data)[task.name]
+
+    task.solved_by, task.solution = solved_by, solved_by(solution)
 
 
 def as_function(task: Exercise | Variable, answer: Callable[..., Any]) -> Callable[..., Any]:

@@ -6,7 +6,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from autograder.course import Course
-from autograder.lab import Lab, Task
+from autograder.lab import Task
+from autograder.release.handout import as_built
 from labkit.commandline import Refusal
 from labkit.packing import contents, has_mark, library, requirements, zipped
 from labkit.staging import write_whole
@@ -23,7 +24,7 @@ def write_zip(course: Course, lab: str, out: Path, seconds: float) -> list[Task]
     if out.suffix.casefold() != ".zip" or (out.exists() and not has_mark(out, _MARK)):
         raise Refusal(f"{out} is in the way, or is not a zip's name. Name a new zip with --out.")
     with course.lock():
-        described = Lab.read(course, course.labs([lab])[0])
+        described = as_built(course, course.labs([lab])[0])
     files = {f"lab/files/{name}": content for name, content in described.files.items()}
     files["lab/lab.json"] = described.without_model_answers().text().encode()
     files["settings.json"] = json.dumps({"seconds": seconds}).encode()

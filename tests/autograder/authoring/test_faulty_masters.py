@@ -5,6 +5,7 @@ import re
 import pytest
 
 from autograder.build.lab import build_lab
+from autograder.build.master import BEGIN, END
 from labkit.commandline import Refusal
 from tests.autograder.authoring.guide import MASTER, RANKED, write_master
 
@@ -114,6 +115,33 @@ FAULTS = [
     (RUBRIC, '["Names something."]', "Written(", "points and text"),
     (RUBRIC, '[("Names something.", 2)]', "Written(", "points and text"),
     (RUBRIC, '[("2", "Names something.")]', "Written(", "must be numbers"),
+    ("rides.head()", "### BEGIN HIDDEN TESTS\nassert 1\n### END HIDDEN TESTS", "BEGIN HIDDEN",
+     "@exercise.hidden"),
+    ("rides.head()", "# begin hidden tests\nassert 1", "begin hidden", "@exercise.hidden"),
+    (SOLVED, f"{SOLVED}\n    ### END HIDDEN TESTS", "END HIDDEN", "@exercise.hidden"),
+    ("Each row is", "=== BEGIN MARK SCHEME ===\nEach row is", "MARK SCHEME", "`rubric`"),
+    ("rides.head()", "n = 1  # BEGIN SOLUTION", "n = 1", "lines of their own"),
+    ('"Perhaps, but', '"BEGIN SOLUTION Perhaps, but', "Perhaps", "Take it out"),
+    ("rides.head()", '1\n\n# %% [markdown] tags=["Spec"]\n# A note', "A note", r"markdown\] tags"),
+    ("rides.head()", '1\n\n# %% tag=["spec"]\nkey = 3', "key = 3", "students would see"),
+    ("rides.head()", "1\n\n# %% spec\nkey = 3", "key = 3", "students would see"),
+    (f"{SOLVED}\n    {END}", f"n = 1\n    {END}\n    {SOLVED}", "def spread", "nothing written"),
+    (f"    {BEGIN}\n    {SOLVED}", f"    s = np.std(values, ddof=1)\n    if s:\n        return s\n"
+     f"    {BEGIN}\n    return 0", "def spread", "nothing written"),
+    (f"by_station = {RANKED}\n{END}", f"n = 1\n{END}\nby_station = {RANKED}", BEGIN,
+     "nothing written"),
+    (f"{BEGIN}\nby_station = {RANKED}", f"by_station = {RANKED}\n{BEGIN}\nn = 1", "by_station =",
+     "nothing written"),
+    (f"{SOLVED}\n    {END}", f"v = np.var(values, ddof=1)\n    {END}\n    return v**0.5", "v**0.5",
+     "# given"),
+    (f".sort_values(ascending=False)\n{END}",
+     f"\n{END}\nby_station.update(by_station.round())", "update(", "# given"),
+    (f"{RANKED}\n{END}", f"(\n    {RANKED}\n{END}\n    .round(9))", "round(9)", "# given"),
+    (PLOT, f'{END}\nplt.ylabel("Rides")', "ylabel", "# given"),
+    ("rng.normal(size=n)", "pd.Series(rng.normal(size=n))[::-1]", "@exercise.hidden",
+     "not numbered in order.*add a visible case"),
+    (OTHER, "return [case(other_rides(rng).set_axis([*'abcdefgh']))]", "@exercise.hidden",
+     "not numbered in order.*as the lab's own table"),
     (MASTER, "", "", "no task is declared"),
     (MASTER, '{"cells": [], "nbformat": 4}', "cells", "Begin each cell"),
 ]  # fmt: skip
