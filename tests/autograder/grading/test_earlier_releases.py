@@ -158,9 +158,10 @@ def held_after(course, old, new, forget=()):
         (
             "one day at",
             "one week at",
-            SPREAD | RANKING | MODEL | FACTS | QUESTIONS,
+            SPREAD | RANKING | MODEL | FACTS,
             "It then read: Each row is one day",
         ),
+        ("Does warm", 'Think.\n"""\n\n# %% [markdown]\n"""\nDoes warm', {"cause"}, "text above"),
         ("rides.head()", "rides.tail()", FACTS | QUESTIONS, "own code above"),
         ("deviation of an array, ", "deviation of an array,\n", set(), ""),
         ("# Bike rides", "# Bicycle rides", set(), ""),
