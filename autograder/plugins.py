@@ -4,10 +4,13 @@ A course's `nbgrader_config.py` calls `configure`. The rest is what that points 
 """
 
 from fnmatch import fnmatchcase
+from html import escape
 from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import NotebookExporter
+from nbconvert.preprocessors import Preprocessor
+from nbformat import NotebookNode, v4
 from nbgrader.api import Gradebook
 from nbgrader.converters import BaseConverter, NbGraderException
 from nbgrader.plugins import CsvExportPlugin
@@ -20,6 +23,9 @@ from autograder.grade.pipeline import grade_class
 from autograder.reports.feedback import write_feedback
 from autograder.upgrade import open_course
 from labkit.commandline import Refusal
+
+_UNESCAPED = "first_name", "last_name", "student", "notebook_path"  # by formgrader's template
+_HARMLESS = {"image/png", "image/jpeg", "text/markdown", "text/plain"}
 
 
 def configure(config: Config, config_file: str) -> None:
@@ -46,7 +52,7 @@ def configure(config: Config, config_file: str) -> None:
     config.GenerateFeedback.exporter_class = FeedbackPages
     config.ExportApp.plugin_class = ExportWithDeadlines
     _use_exchange(config, course)
-    config.HTMLExporter.preprocessors = ["autograder.marking.formgrader.AsText"]
+    config.HTMLExporter.preprocessors = ["autograder.plugins.AsText"]
     config.HTMLExporter.filters = {"markdown2html": "autograder.markup.markdown"}
 
 
@@ -115,3 +121,27 @@ class ExportWithDeadlines(CsvExportPlugin):
             "This file has 0 for work that is unmarked, unreadable or missing. "
             "To upload grades, use `autograder export`."
         )
+
+
+class AsText(Preprocessor):
+    """Keeps what students wrote as text, for whoever opens a submission in formgrader."""
+
+    def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+        if "submission_id" not in resources:  # only formgrader's own page has one
+            return nb, resources
+        for key in _UNESCAPED:
+            resources[key] = escape(resources[key] or "")
+        nb.cells = [_as_text(cell) for cell in nb.cells]
+        nb.metadata.pop("widgets", None)
+        return nb, resources
+
+
+def _as_text(cell: NotebookNode) -> NotebookNode:
+    """Our grader keeps no HTML or script of a student's, but stock nbgrader does."""
+    if cell.cell_type == "raw":
+        return v4.new_markdown_cell(cell.source)
+    for output in cell.get("outputs", []):
+        if "data" in output:
+            output.data = {kind: output.data[kind] for kind in _HARMLESS & output.data.keys()}
+            output.metadata = {}
+    return cell
