@@ -67,6 +67,14 @@ class Course:
     def secret(self) -> Path:
         return self.root / "secret"
 
+    @property
+    def members_file(self) -> Path:
+        return self.root / "members.json"
+
+    def members(self) -> dict[str, dict[str, str]]:
+        """By lab and student, the id of the work that the instructor said is theirs."""
+        return json.loads(self.members_file.read_bytes()) if self.members_file.is_file() else {}
+
     def shipped(self, lab: str) -> Path:
         """The master as labkit gave it, before the instructor's changes."""
         return self.root / "shipped" / f"{lab}.py"

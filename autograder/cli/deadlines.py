@@ -71,13 +71,20 @@ def extend(
     waive: Annotated[bool, typer.Option("--waive", help="No penalty, however late.")] = False,
     cancel: Annotated[bool, typer.Option("--cancel", help="Take an extension back.")] = False,
 ) -> None:
-    """Give one student longer, before or after they hand in. It replaces an earlier extension."""
+    """Give one student longer, before or after they hand in. It replaces an earlier extension.
+
+    A group has the longest extension of any of its members.
+    """
     from autograder.deadlines.changes import set_extension
-    from autograder.deadlines.terms import Extension
+    from autograder.deadlines.terms import Deadlines, Extension
+    from autograder.lms.members import Owners
 
     if sum(map(bool, (days or hours, until, waive, cancel))) != 1:
         raise Refusal("Give one of --days (or --hours), --until, --waive and --cancel.")
     opened = open_course(course)
+    owners, deadlines = Owners(opened, opened.assignments([lab])[0]), Deadlines.read(opened)
+    if not cancel:
+        owners.work_meant(student, deadlines)  # refuses whatever could mean two works
     set_extension(opened, lab, student, Extension(hours, until, waive, days))
     _show(opened, lab)
 
@@ -101,6 +108,7 @@ def received(
     from autograder.deadlines.terms import Deadlines
     from autograder.deadlines.times import read_time
     from autograder.lms.arrivals import read_arrivals
+    from autograder.lms.members import Owners
     from autograder.marking.scores import standings
 
     if student and not when and not file and Path(student).is_file():
@@ -114,7 +122,9 @@ def received(
             sep="\n",
         )
     else:
-        time = read_time(when or rest or "", Deadlines.read(opened).zone)
+        deadlines = Deadlines.read(opened)
+        time = read_time(when or rest or "", deadlines.zone)
+        student = student and Owners(opened, lab).work_meant(student, deadlines)
         rows = [] if student else standings(opened, lab).values()
         untimed = [row.student for row in rows if row.points and row.lateness.has_no_time]
         set_received(opened, lab, dict.fromkeys([student] if student else untimed, time))

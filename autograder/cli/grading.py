@@ -71,7 +71,8 @@ def grade(
 def versions(
     lab: LabArgument,
     student: Annotated[
-        str | None, typer.Argument(help="The student's id. By default, all who have several.")
+        str | None,
+        typer.Argument(help="A student's id, or a group's name. By default, all with several."),
     ] = None,
     course: CourseOption = Path(),
     pin: Annotated[
@@ -83,10 +84,13 @@ def versions(
     unconfined: UnconfinedOption = False,
 ) -> None:
     """List the versions of students' work, or choose the one that counts and grade it."""
+    from autograder.deadlines.terms import Deadlines
     from autograder.grade.pipeline import grade_class, usual_seconds
+    from autograder.lms.members import Owners
     from autograder.reports.versions import describe_versions, history_of
 
     opened = open_course(course)
+    student = student and Owners(opened, lab).work_meant(student, Deadlines.read(opened))
     if pin or unpin:
         if not student or (pin and unpin):
             raise Refusal("Name one student, and give either --pin or --unpin.")

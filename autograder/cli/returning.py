@@ -34,8 +34,9 @@ def feedback(
     ] = None,
 ) -> None:
     """Write each student a page with their marks, mistakes and comments. It needs no network."""
+    from autograder.lms.members import Owners
     from autograder.lms.uploads import write_upload
-    from autograder.marking.scores import NEEDS_MARKING
+    from autograder.marking.scores import NEEDS_MARKING, standings
     from autograder.reports.feedback import write_feedback
 
     opened = open_course(course)
@@ -45,7 +46,8 @@ def feedback(
     for lab in chosen:
         if form:
             print(*write_upload(opened, lab, form, out or Path(f"{lab}-feedback.zip")), sep="\n")
-        written = write_feedback(opened, lab)
+        current = standings(opened, lab).keys() - Owners(opened, lab).replaced
+        written = write_feedback(opened, lab, current.__contains__)
         print(f"{lab}: wrote {len(written)} as {opened.feedback('STUDENT', lab) / lab}.html")
         if waiting := sum(row.status == NEEDS_MARKING for row in written):
             print(f"  With no final score yet: {waiting}. Run this again when they are marked.")
@@ -138,7 +140,8 @@ def members(
         work_of = members_in(opened, lab, read_roster(Path(work), set())[0])
         set_members(opened, lab, work_of, replacing=work_of.values())
     elif work:
-        found = [work] if work in owners.results else owners.works_called(work)
+        called = [each for each in owners.works_called(work) if each not in owners.replaced]
+        found = [work] if work in owners.results else called
         if len(found) != 1:
             raise Refusal(f"{len(found)} works in {lab} are called {work!r}. Give the work's id.")
         set_members(opened, lab, dict.fromkeys(students or [], found[0]), replacing=found)

@@ -79,7 +79,12 @@ def set_extension(course: Course, lab: str, student: str, extension: Extension) 
             if until <= due:
                 raise Refusal(f"{extension.until} is no later than {lab} is due for everyone.")
             extension = Extension(until=until.isoformat())
-        deadlines.terms(lab).allowances[student] = extension
+        terms = deadlines.terms(lab)
+        terms.allowances.pop(student, None)  # the last in the file is the last granted
+        if extension == Extension() and deadlines.twofold(lab, student):
+            terms.lapsed = sorted({*terms.lapsed, student, deadlines.members(lab)[student]} - {""})
+        else:
+            terms.allowances[student] = extension
 
 
 def set_received(course: Course, lab: str, times: Mapping[str, datetime]) -> None:

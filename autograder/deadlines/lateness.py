@@ -1,16 +1,17 @@
 """How late one submission is and what that costs, where the facts are enough to tell."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from nbgrader.api import SubmittedAssignment
 
-from autograder.deadlines.terms import Deadlines, Extension, Policy, Receipt, Terms
+from autograder.deadlines.terms import Deadlines, Extension, Policy, Receipt, Terms, is_called
 from autograder.deadlines.times import in_zone, is_stamp, read_stamp, show_span
 from autograder.gradebook import from_gradebook
-from autograder.results import Result
+from autograder.results import Result, read_result
 from labkit.commandline import quoted
 
 
@@ -52,7 +53,7 @@ def assess(
     receipt = terms.receipts.get(student)
     if receipt and receipt.work != digest_of_work(result):
         receipt = None
-    lateness = _under_terms(deadlines, submission, result, receipt)
+    lateness = _under_terms(deadlines, terms, submission, result, receipt)
     if receipt and receipt.doubt:
         command = f"autograder received {lab} {quoted(student)} TIME"
         remedy = f"{receipt.doubt}; to let it count, use `{command}`"
@@ -60,17 +61,43 @@ def assess(
     if result and result.doubt:
         remedy = f"{result.doubt}; pin one with `autograder versions {lab} {quoted(student)}`"
         return replace(lateness, percent=None, remedy=remedy, has_no_time=False)
+    for other, remedy in _other_readings(deadlines, lab, student):
+        if _under_terms(deadlines, other, submission, result, receipt).percent != lateness.percent:
+            return replace(lateness, percent=None, remedy=lateness.remedy or remedy)
     return lateness
+
+
+def _other_readings(deadlines: Deadlines, lab: str, work: str) -> Iterator[tuple[Terms, str]]:
+    """The terms without each extension that is uncertain, and how to settle it."""
+    terms = deadlines.terms(lab)
+    if work in terms.disputed:
+        longer, shorter = terms.lms_extensions[work], terms.disputed[work] or "none"
+        remedy = (
+            f"Moodle's worksheets differ on its extension ({longer} or {shorter}): "
+            "give the right one with `autograder extend`"
+        )
+        yield replace(terms, lms_extensions=terms.lms_extensions | terms.disputed), remedy
+    members = deadlines.members(lab)
+    for who in (who for who in terms.allowances if work in (who, members.get(who))):
+        if named := deadlines.twofold(lab, who):
+            remedy = (
+                f"the extension for {who} may be for the student of that number or for "
+                f"{named.name}: use `autograder extend {lab} {quoted(who)} --cancel`, "
+                "and give it again by the work's name"
+            )
+            others = {key: value for key, value in terms.allowances.items() if key != who}
+            yield replace(terms, allowances=others, lapsed=[work]), remedy
 
 
 def _under_terms(
     deadlines: Deadlines,
+    terms: Terms,
     submission: SubmittedAssignment,
     result: Result | None,
     receipt: Receipt | None,
 ) -> Lateness:
-    terms, zone = deadlines.terms(submission.assignment.name), deadlines.zone
-    extension, unread_extension = _extension(terms, submission)
+    zone = deadlines.zone
+    extension, unread_extension = _extension(deadlines, terms, submission, result)
     policy = Policy() if extension.waived else terms.policy or Policy()
     due = own_due_date(from_gradebook(submission.assignment.duedate), extension, zone)
     sent, unread = _time_sent(submission, result, receipt, zone)
@@ -101,15 +128,35 @@ def _under_terms(
     return Lateness(due, sent, has_no_time=sent is None)
 
 
-def _extension(terms: Terms, submission: SubmittedAssignment) -> tuple[Extension, str]:
-    """What the instructor granted here, or else in the LMS; and the LMS's words, if unreadable."""
-    student = submission.student_id
-    if student in terms.allowances:
-        return terms.allowances[student], ""
-    if student in terms.lms_extensions:
-        text = terms.lms_extensions[student]
-        return (Extension(until=text), "") if is_stamp(text) else (Extension(), text)
-    return Extension(hours=(submission.extension or timedelta()) / timedelta(hours=1)), ""
+def _extension(
+    deadlines: Deadlines, terms: Terms, submission: SubmittedAssignment, result: Result | None
+) -> tuple[Extension, str]:
+    """The longest that the work or any member has; and the LMS's words, if they cannot be read.
+
+    The work's own is the last that the instructor granted it, or else the LMS's.
+    """
+    lab, work = submission.assignment.name, submission.student_id
+    members, unread = deadlines.members(lab), ""
+    granted = [given for who, given in terms.allowances.items() if work == members.get(who) != who]
+    own = [
+        given
+        for who, given in terms.allowances.items()
+        if who == work or (is_called(result, who) and not read_result(deadlines.course, lab, who))
+    ]
+    if own:
+        granted.append(own[-1])
+    elif is_stamp(terms.lms_extensions.get(work, "")):
+        granted.append(Extension(until=terms.lms_extensions[work]))
+    elif work in terms.lms_extensions:
+        unread = terms.lms_extensions[work]
+    elif not granted and work not in terms.lapsed:
+        granted.append(Extension(hours=(submission.extension or timedelta()) / timedelta(hours=1)))
+    due = from_gradebook(submission.assignment.duedate)
+
+    def length(given: Extension) -> tuple[bool, datetime | int]:
+        return given.waived, own_due_date(due, given, deadlines.zone) or 0
+
+    return max(granted, key=length, default=Extension()), unread
 
 
 def _time_sent(

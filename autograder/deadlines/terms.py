@@ -7,8 +7,10 @@ only work that it has already graded. The due date itself is the gradebook's.
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from autograder.course import Course
+from autograder.results import Result, read_result
 
 
 @dataclass
@@ -65,12 +67,22 @@ class Terms:
     receipts: dict[str, Receipt] = field(default_factory=dict)
     # The extensions in Moodle's worksheet: ISO 8601 with no offset, or text that is not a time.
     lms_extensions: dict[str, str] = field(default_factory=dict)
+    # The shorter one, or "" for none, where two worksheets differ and either may be the newer.
+    disputed: dict[str, str] = field(default_factory=dict)
+    # Of the newest worksheet seen: the last submission time in it, and the date of its file.
+    worksheet: list[str] = field(default_factory=list)
+    # The work of each student whom a roster put with work under another id; "" if they have none.
+    rostered: dict[str, str] = field(default_factory=dict)
+    # Work whose extension in the gradebook was written for a student who is no longer its owner.
+    lapsed: list[str] = field(default_factory=list)
 
 
 @dataclass
 class Deadlines:
+    course: Course
     zone: str | None = None  # of every time that has no offset
     labs: dict[str, Terms] = field(default_factory=dict)
+    stated: dict[str, dict[str, str]] = field(default_factory=dict)  # as `Course.members` gives
 
     @staticmethod
     def path(course: Course) -> Path:
@@ -79,18 +91,47 @@ class Deadlines:
     @classmethod
     def read(cls, course: Course) -> "Deadlines":
         if not cls.path(course).is_file():
-            return cls()
+            return cls(course, stated=course.members())
         fields = json.loads(cls.path(course).read_bytes())
-        return cls(fields["zone"], {lab: _terms(**terms) for lab, terms in fields["labs"].items()})
+        labs = {lab: _terms(**terms) for lab, terms in fields["labs"].items()}
+        return cls(course, fields["zone"], labs, course.members())
 
     def terms(self, lab: str) -> Terms:
         return self.labs.setdefault(lab, Terms())
 
     def text(self) -> str:
-        return json.dumps(asdict(self), indent=1)
+        labs = {lab: asdict(terms) for lab, terms in self.labs.items()}
+        return json.dumps({"zone": self.zone, "labs": labs}, indent=1)
+
+    def members(self, lab: str) -> dict[str, str]:
+        """The work of each student who is known to be in a group, or to go by another id."""
+        return self.terms(lab).rostered | self.stated.get(lab, {})
+
+    def lapse(self, lab: str, members_before: dict[str, str]) -> None:
+        """An extension goes with a student who has left a group."""
+        terms, members = self.terms(lab), self.members(lab)
+        left = (who for who in terms.allowances if members_before.get(who) != members.get(who))
+        terms.lapsed = sorted(
+            {*terms.lapsed, *(members_before.get(who, "") for who in left)} - {""}
+        )
+
+    def twofold(self, lab: str, who: str) -> Result | None:
+        """The work numbered `who`, if that is also the number of a student whose work it is not."""
+        if self.members(lab).get(who, who) == who:
+            return None
+        result = read_result(self.course, lab, who)
+        return result if result and result.source in ("moodle", "brightspace") else None
 
 
-def _terms(policy: dict | None, allowances: dict, receipts: dict, **rest: dict) -> Terms:
+def is_called(result: Result | None, name: str) -> bool:
+    """Whether the work has this name, whatever its case, spaces and punctuation."""
+    if result is None or name.isdecimal():
+        return False
+    ours, theirs = ([*filter(str.isalnum, text.casefold())] for text in (result.name, name))
+    return bool(ours) and ours == theirs
+
+
+def _terms(policy: dict | None, allowances: dict, receipts: dict, **rest: Any) -> Terms:
     return Terms(
         Policy(**policy) if policy else None,
         {student: Extension(**fields) for student, fields in allowances.items()},

@@ -11,6 +11,7 @@ from autograder.course import Course, Files
 from autograder.deadlines.times import is_stamp, read_stamp
 from autograder.intake import files
 from autograder.intake.downloads import (
+    CANVAS,
     EXCHANGE,
     FOLDER,
     TIMESTAMP,
@@ -24,6 +25,7 @@ from autograder.intake.files import Entry, Room, Unreadable
 from autograder.intake.reading import is_named_as_notebook, named_lab, read_notebook, recognise
 from autograder.intake.restoring import find_notebooks
 from autograder.lab import Lab
+from autograder.results import read_result
 from labkit.commandline import Refusal
 from labkit.paths import is_clutter, long_path
 
@@ -51,7 +53,20 @@ def collect(source: Path, course: Course, lab: str) -> Iterator[Sorted]:
             )
         if not submissions:
             raise Refusal(f"{source} holds no submission of {lab}. Name {_EXPECTED}.")
+        _join_groups(submissions, course, lab)
         yield sorted(submissions, key=lambda sent: sent.student), strays
+
+
+def _join_groups(submissions: list[Submission], course: Course, lab: str) -> None:
+    """Canvas files a group's work under any one member, and not always the same one."""
+    work_of, taken = course.members().get(lab, {}), {sent.student for sent in submissions}
+    for sent in submissions:
+        work = work_of.get(sent.student)
+        if sent.source == CANVAS and sent.name and work and work not in taken:
+            before = read_result(course, lab, work)
+            if before and before.name == sent.name:
+                sent.group = work
+                taken.add(work)
 
 
 @dataclass

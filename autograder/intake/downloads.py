@@ -42,9 +42,12 @@ class Submission(Origin):
     entries: list[Entry] = field(default_factory=list)
     earlier: list["Submission"] = field(default_factory=list)  # attempts that this one replaces
     in_course: bool = False  # it lies in the course's own submitted/ folder
+    group: str = ""  # the id of its group's earlier work, if that came under another member's
 
     @property
     def student(self) -> str:
+        if self.group:
+            return self.group
         return self.lms_id if self.in_course and is_safe(self.lms_id) else safe_id(self.lms_id)
 
     def add(self, entry: Entry, file: str) -> None:

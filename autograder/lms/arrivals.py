@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from autograder.course import Course
@@ -31,16 +31,30 @@ def read_arrivals(course: Course, lab: str, path: Path) -> list[str]:
             arrivals = _from_table(table, roster, deadlines.zone)
         owners = Owners(course, lab, roster)
         students = roster.identify(owners.own_ids(owners.results))
-        if not owners.results.keys() & owners.work_of(students).values():
+        work_of = owners.work_of(students)
+        if not worksheet and not owners.groups:  # an earlier roster may have shown their groups
+            known = deadlines.terms(lab).rostered
+            timed = (who for who, arrival in zip(students, arrivals, strict=True) if arrival.time)
+            work_of |= {who: owners.work_meant(who, deadlines) for who in timed if who in known}
+        else:
+            owners.remember(deadlines, students)
+        if not owners.results.keys() & work_of.values():
             raise Refusal(f"Nobody in {path.name} has graded work in {lab}. Grade it first.")
-        return list(record(deadlines, owners, students, arrivals))
+        return list(
+            record(deadlines, owners, students, work_of, arrivals, path if worksheet else None)
+        )
 
 
 def record(
-    deadlines: Deadlines, owners: Owners, students: list[str], arrivals: list[HandingIn]
+    deadlines: Deadlines,
+    owners: Owners,
+    students: list[str],
+    work_of: dict[str, str],
+    arrivals: list[HandingIn],
+    worksheet: Path | None,
 ) -> Iterator[str]:
-    """Put the facts about each row's work into `deadlines`."""
-    terms, work_of = deadlines.terms(owners.lab), owners.work_of(students)
+    """Put the facts about each row's work into `deadlines`. Only a worksheet has extensions."""
+    terms = deadlines.terms(owners.lab)
     by_work: dict[str, list[HandingIn]] = {}
     for row, (student, arrival) in enumerate(zip(students, arrivals, strict=False)):
         work = work_of.get(student, "")
@@ -48,13 +62,20 @@ def record(
             work == student and owners.other_persons(work, owners.roster.names[row])
         ):
             by_work.setdefault(work, []).append(arrival)
+    if worksheet:
+        last = max((row.time.isoformat() for row in arrivals if row.time), default="")
+        saved = datetime.fromtimestamp(worksheet.stat().st_mtime, UTC).isoformat()
+        for work, rows in by_work.items():
+            shown = max((row.extension for row in rows), key=_length)
+            if note := _extend(terms, work, shown, [last, saved]):
+                yield f"{owners.lab}: {worksheet.name} {note}."
+        terms.worksheet = max(terms.worksheet, [last, saved])
     recorded, passed_over = 0, []
     for work, rows in by_work.items():
         result, times = owners.results[work], {row.time for row in rows if row.time}
         if len(times) > 1:
             raise Refusal(f"{owners.roster.file_name} gives {work} more than one time. Keep one.")
         arrival = next((row for row in rows if row.time), rows[0])
-        _extend(terms, work, [row.extension for row in rows])
         if result.submitted_at or not (arrival.time or arrival.unread_time or arrival.doubt):
             continue
         receipt = _receipt(terms.receipts.get(work), arrival, result.files_digest, deadlines.zone)
@@ -71,10 +92,32 @@ def record(
         )
 
 
-def _extend(terms: Terms, work: str, extensions: list[str]) -> None:
-    """A group has the longest of its members' extensions. An older sheet takes none away."""
-    if granted := [text for text in extensions if text]:
-        terms.lms_extensions[work] = max(granted, key=lambda text: (not is_stamp(text), text))
+def _length(extension: str) -> tuple[bool, str]:
+    """For sorting. One that cannot be read may be the longest."""
+    return bool(extension) and not is_stamp(extension), extension
+
+
+def _extend(terms: Terms, work: str, shown: str, age: list[str]) -> str:
+    """Take the extension that a worksheet shows, and return what to say of it.
+
+    `age` is as `Terms.worksheet`. A later submission shows that a sheet is the newer. The date of
+    its file does not, since an old sheet can be saved again.
+    """
+    known, newest = terms.lms_extensions.get(work, ""), terms.worksheet
+    is_newer, is_older = bool(newest) and age[0] > newest[0], bool(newest) and age[0] < newest[0]
+    shorter, longer = sorted([known, shown], key=_length)
+    if shown == known:
+        if is_newer:
+            terms.disputed.pop(work, None)
+        return ""
+    if shown == shorter and age < newest:
+        return f"is older than one read before, so {work} keeps the extension to {known}"
+    if (shown == longer and not is_older) or (shown and (is_newer or _length(known)[0])):
+        terms.lms_extensions[work] = shown
+        terms.disputed.pop(work, None)
+        return f"moves the extension of {work} from {known} to {shown}" if known else ""
+    terms.lms_extensions[work], terms.disputed[work] = longer, shorter
+    return ""
 
 
 def _receipt(

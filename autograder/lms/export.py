@@ -1,7 +1,9 @@
 """Write a course's grades to a file, and say who is not in it and why."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from copy import deepcopy
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -71,11 +73,18 @@ def export_grades(
             known = {who: name for who, name in zip(students, roster.names, strict=True) if who}
             if unnamed := students.count(""):
                 notes.append(f"{roster.file_name}: rows with no id, passed over: {unnamed}.")
-        if sheet and sheet.arrivals:
-            (lab,) = table
-            notes += _take_arrivals(course, owners[lab], students, sheet)
-            table[lab] = standings(course, lab)
         deadlines = Deadlines.read(course)
+        for lab in table if roster else []:
+            before = deepcopy(deadlines.terms(lab))
+            owners[lab].remember(deadlines, students)
+            if sheet and sheet.arrivals:  # Moodle's download has no times, but its worksheet does
+                work_of = owners[lab].work_of(students)
+                notes += record(
+                    deadlines, owners[lab], students, work_of, sheet.arrivals, roster_file
+                )
+            if deadlines.terms(lab) != before:  # kept, so that the feedback pages agree
+                write_whole({Deadlines.path(course): deadlines.text()})
+                table[lab] = standings(course, lab)
         for lab, works in table.items():
             rows = owners[lab].share_out(works, students)
             absent = known if roster else _without(known, owners.values())
@@ -84,8 +93,10 @@ def export_grades(
         sheet = _canvas_from_scratch(table)
         students = sheet.roster.readings[0]
     if sheet and form != "csv":
-        notes += _fill(course, sheet, students, table, column)
-        write_whole({out: sheet.content(out)})
+        log = course.root / "exported.json"
+        written = json.loads(log.read_bytes()) if log.is_file() else {}
+        notes += _fill(course, sheet, students, table, column, written)
+        write_whole({out: sheet.content(out), log: json.dumps(written)})
     else:
         write_whole({out: plain_csv(row for rows in table.values() for row in rows.values())})
     for lab, rows in table.items():
@@ -196,21 +207,15 @@ def _identify(roster: Roster, table: Table, owners: dict[str, Owners], strict: b
     return students
 
 
-def _take_arrivals(
-    course: Course, owners: Owners, students: list[str], sheet: GradeSheet
-) -> list[str]:
-    """Moodle's download has no times, but its worksheet does. Keep them for the feedback pages."""
-    deadlines = Deadlines.read(course)
-    before = deadlines.text()
-    notes = list(record(deadlines, owners, students, sheet.arrivals))
-    if deadlines.text() != before:
-        write_whole({Deadlines.path(course): deadlines.text()})
-    return notes
-
-
 def _fill(
-    course: Course, sheet: GradeSheet, students: list[str], table: Table, wanted: str | None
+    course: Course,
+    sheet: GradeSheet,
+    students: list[str],
+    table: Table,
+    wanted: str | None,
+    written: dict[str, dict[str, gradesheet.Written]],
 ) -> Iterator[str]:
+    """`written` holds what exports have put in each lab's columns, and gains what this one does."""
     if wanted and len(table) > 1:
         raise Refusal("Say with --lab which one lab goes in that column.")
     if not all(table.values()):
@@ -232,7 +237,11 @@ def _fill(
         raise gradesheet.which_column(f"No column is named for {' or '.join(table)}", sheet.columns)
     gradesheet.restore_ids(sheet, students)
     for lab, column in places.items():
-        yield from gradesheet.fill(sheet, column, students, table[lab])
+        ours = written.setdefault(lab, {}).setdefault(column.id or column.title, {})
+        if not wanted and not sheet.one_lab:
+            title = Lab.read(course, lab).title
+            gradesheet.check_guess(sheet, column, title, students, table[lab], ours)
+        yield from gradesheet.fill(sheet, column, students, table[lab], ours)
 
 
 def _column(course: Course, sheet: GradeSheet, lab: str, alone: bool) -> Column | None:

@@ -67,17 +67,59 @@ class GradeSheet:
 
 
 _EXCUSED = {"ex", "excused", "exempt", "exempted", "n a"}
+_GRADE = re.compile(r"(?i).*\d.*|[a-f][+-]?|(in)?complete|pass|fail")
+# Words beside a lab's name that do not suggest another piece of work, as "quiz" would.
+_NUMBERING = re.compile(r"(lab|homework|hw|assignment|exercise|week|notebook|the)?\d*")
+
+Written = dict[str, list[float]]
+"""By student, every grade that an export has put in one column."""
 
 
 def column_for(sheet: GradeSheet, lab: str, title: str) -> Column | None:
     """The column headed with the lab's name or title, or else the one whose heading holds it."""
     names = words(lab), words(title)
     exact = [column for column in sheet.columns if words(column.title) in names]
-    pattern = r"\b" + " ?".join(map(re.escape, names[0].replace(" ", ""))) + r"\b"  # K-means too
-    found = exact or [column for column in sheet.columns if re.search(pattern, words(column.title))]
+    found = exact or [column for column in sheet.columns if _named(lab).search(words(column.title))]
     if len(found) > 1:
         raise which_column(f"Several columns could be {lab}", found)
     return found[0] if found else None
+
+
+def _named(lab: str) -> re.Pattern[str]:
+    """Its name among `words`, with or without spaces: kmeans is also K-means."""
+    return re.compile(r"\b" + " ?".join(map(re.escape, words(lab).replace(" ", ""))) + r"\b")
+
+
+def check_guess(
+    sheet: GradeSheet,
+    column: Column,
+    title: str,
+    students: list[str],
+    standings: Mapping[str, Standing],
+    ours: Written,
+) -> None:
+    """Raise `Refusal` if a column that was not named may be that of another piece of work."""
+    example = next(iter(standings.values()))
+    lab, worth = example.lab, example.max_score
+    if words(column.title) in (words(lab), words(title)):
+        return
+    foreign, at_risk, is_ours = 0, 0, False
+    for row, student in zip(sheet.rows, students, strict=True):
+        cell, grade = row[column.position].strip(), _grade(column, standings.get(student))
+        if read_number(cell) in ours.get(student, []):
+            is_ours = is_ours or bool(read_number(cell))
+        elif _GRADE.fullmatch(cell) and (grade is None or read_number(cell) != grade):
+            foreign, at_risk = foreign + 1, at_risk + (grade is not None)
+    rest = _named(lab).sub("", words(column.title).replace(words(title), "")).split()
+    is_loose = not is_ours and not all(map(_NUMBERING.fullmatch, rest))
+    guess = f"{column.title!r} is only a guess at the column for {lab}"
+    if at_risk or (is_loose and foreign):
+        problem = f"{guess}, and holds grades that this course did not write ({foreign})"
+        raise which_column(f"{problem}, so nothing was written", sheet.columns)
+    fitting = [other for other in sheet.columns if read_number(other.maximum) == worth]
+    if is_loose and fitting and column not in fitting:
+        problem = f"{guess}, and {fitting[0].title!r} has the lab's {worth:g} points"
+        raise which_column(f"{problem}, so nothing was written", sheet.columns)
 
 
 def column_asked_for(sheet: GradeSheet, wanted: str) -> Column:
@@ -96,7 +138,7 @@ def only_column(sheet: GradeSheet) -> Column | None:
     if len(sheet.columns) != 1:
         return None
     (column,) = sheet.columns
-    empty = all(read_number(row[column.position]) is None for row in sheet.rows)
+    empty = not any(_GRADE.fullmatch(row[column.position].strip()) for row in sheet.rows)
     return column if empty or sheet.one_lab else None
 
 
@@ -113,8 +155,20 @@ def restore_ids(sheet: GradeSheet, students: list[str]) -> None:
                 row[at] = student
 
 
+def _grade(column: Column, standing: Standing | None) -> float | None:
+    """A final score, scaled to the column's maximum."""
+    if standing is None or standing.score is None:
+        return None
+    maximum, worth = read_maximum(column.maximum), standing.max_score
+    return round(standing.score * (maximum / worth if maximum and worth else 1), 2)
+
+
 def fill(
-    sheet: GradeSheet, column: Column, students: list[str], standings: Mapping[str, Standing]
+    sheet: GradeSheet,
+    column: Column,
+    students: list[str],
+    standings: Mapping[str, Standing],
+    ours: Written,
 ) -> Iterator[str]:
     """Write the final scores, leave every other cell as it is, and say what was done."""
     if column.refusal:
@@ -122,27 +176,26 @@ def fill(
     example = next(iter(standings.values()))
     lab, worth = example.lab, example.max_score
     maximum = read_maximum(column.maximum)
-    scale = maximum / worth if maximum and worth else 1
     written, replaced, excused, capped = 0, [], [], []
     for row, student in zip(sheet.rows, students, strict=True):
-        score = standings[student].score if student in standings else None
-        if score is None:
+        grade = _grade(column, standings.get(student))
+        if grade is None:
             continue
         if words(row[column.position]) in _EXCUSED:
             excused.append(student)
             continue
-        grade = round(score * scale, 2)
         if maximum and grade > maximum and not sheet.allows_extra_credit:
             grade = maximum
             capped.append(student)
         if read_number(row[column.position]) not in (None, grade):
             replaced.append(f"{student} (was {row[column.position].strip()})")
         row[column.position] = show_number(grade).replace(".", sheet.decimal_mark)
+        ours[student] = sorted({*ours.get(student, []), grade})
         written += 1
     yield f"{lab}: {written} written in the column {column.title!r}."
     if not maximum:
         yield f"  The sheet gives no maximum, so these are points out of {worth:g}."
-    elif abs(scale - 1) > 1e-9:
+    elif worth and abs(maximum - worth) > 1e-9:
         yield f"  Scaled from the lab's {worth:g} points to the sheet's {maximum:g}."
     for label, who in [
         ("Changed", replaced),

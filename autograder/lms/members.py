@@ -6,49 +6,55 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
+from functools import cached_property
 
 from autograder.course import Course
+from autograder.deadlines.changes import changing
+from autograder.deadlines.terms import Deadlines
 from autograder.intake.downloads import BRIGHTSPACE, CANVAS, MOODLE
+from autograder.intake.versions import History
 from autograder.lms.roster import Roster, loosely
 from autograder.lms.sheet import words
 from autograder.marking.scores import NEEDS_MARKING, Standing
 from autograder.results import read_results
-from labkit.commandline import Refusal
+from labkit.commandline import Refusal, quoted
 from labkit.staging import write_whole
 
 _GROUP_LIKE = re.compile(r"team|group|gruppe|grupo|[eé]quip[eo]|\d", re.IGNORECASE)
-
-
-def _path(course: Course) -> Path:
-    return course.root / "members.json"
-
-
-def _stored(course: Course) -> dict[str, dict[str, str]]:
-    """By lab and student, the id of the work that the instructor said is theirs."""
-    return json.loads(_path(course).read_bytes()) if _path(course).is_file() else {}
 
 
 def set_members(
     course: Course, lab: str, work_of: Mapping[str, str], replacing: Iterable[str]
 ) -> None:
     """Store whose the work is, after forgetting what was said of the works in `replacing`."""
-    with course.lock():
-        stored, gone = _stored(course), set(replacing)
-        kept = {who: work for who, work in stored.get(lab, {}).items() if work not in gone}
-        write_whole({_path(course): json.dumps(stored | {lab: kept | dict(work_of)}, indent=1)})
+    with changing(course, lab) as (deadlines, _):
+        terms, before, gone = deadlines.terms(lab), deadlines.members(lab), set(replacing)
+        kept = {
+            who: work for who, work in deadlines.stated.get(lab, {}).items() if work not in gone
+        }
+        deadlines.stated[lab] = kept | dict(work_of)
+        terms.rostered = {who: work for who, work in terms.rostered.items() if work not in gone}
+        deadlines.lapse(lab, before)
+        write_whole({course.members_file: json.dumps(deadlines.stated, indent=1)})
 
 
 class Owners:
     """Pairs one lab's works, which are known by their ids, with the rows of a roster."""
 
     def __init__(self, course: Course, lab: str, roster: Roster | None = None) -> None:
-        self.lab, self.roster = lab, roster or Roster("", [], [[]])
+        self.course, self.lab, self.roster = course, lab, roster or Roster("", [], [[]])
         self.results = {result.student: result for result in read_results(course, lab)}
-        self.stated = _stored(course).get(lab, {})
+        self.stated = course.members().get(lab, {})
+        self._rows: dict[str, int] = {}  # by id; the usual column outranks the others
+        for ids in reversed(self.roster.readings):
+            self._rows |= {loosely(cell): row for row, cell in enumerate(ids)}
         self.groups = self._group_column()
         self.by_row = self._by_name() | self.by_group() | self._as_stated()
-        self.shared = {*self.by_row.values(), *self.stated.values()}
+        self.placed = {*self.by_row.values(), *self.stated.values()}
+        self.shared = set(self.placed)
+        # Canvas's group work that came again under another member's id, and is nobody's now.
+        self.replaced = {work for work in self._from(CANVAS) if self._is_replaced(work)}
+        self.shared |= self.replaced
         if self.groups:  # then no number in Moodle's download is a participant's
             self.shared |= {
                 *self._from(MOODLE),
@@ -60,6 +66,90 @@ class Owners:
 
     def _title(self, work: str) -> str:
         return self.results[work].name or self.results[work].lms_id or work
+
+    def _history(self, work: str) -> History:
+        return History.read(self.course, self.lab, work, self.results[work])
+
+    def _last_upload(self, work: str) -> int:
+        return max((version.attachment for version in self._history(work).versions), default=0)
+
+    def _group_of(self, student: str) -> str | None:
+        return self.stated.get(student) or self.by_row.get(self._rows.get(loosely(student), -1))
+
+    def _may_be_from(self, work: str, group: str) -> bool:
+        """Whether work that has no members yet may be what Canvas has from the group of another."""
+        if work == group or work in self.placed or not self.results[work].name:
+            return False
+        same_name = self.results[work].name == self.results[group].name
+        if not same_name and self._group_of(work) != group:
+            return False
+        row = self._rows.get(loosely(work))
+        name = "" if row is None else self.roster.names[row]
+        return (same_name and group in self.placed) or self._needs_members(work, name, False)
+
+    def _is_replaced(self, work: str) -> bool:
+        group = self._group_of(work)
+        if group not in self.results or not self._may_be_from(work, group):
+            return False
+        return not self._overtakes(work, group)
+
+    def _overtakes(self, later: str, work: str) -> bool:
+        return self._last_upload(later) > self._last_upload(work) and not self._history(work).pinned
+
+    @cached_property
+    def overtaken(self) -> dict[str, str]:
+        """Why a group's work may not be its last, where Canvas has later work under another id."""
+        namesakes, found = defaultdict(list), {}
+        for work, result in self.results.items():
+            namesakes[result.name].append(work)
+        for later in (work for work in self._from(CANVAS) if self.results[work].name):
+            for work in [*namesakes[self.results[later].name], self._group_of(later) or ""]:
+                if work not in self.results or not self._may_be_from(later, work):
+                    continue
+                if self._overtakes(later, work):
+                    found[work] = (
+                        f"later work from {self._title(later)} came under the id {later}: say whose"
+                        f" it is with `autograder members {self.lab} {quoted(later)} STUDENT...`"
+                    )
+        return found
+
+    def work_meant(self, who: str, deadlines: Deadlines) -> str:
+        """The work that a work's id, a member's id or a name stands for. Else `who` itself."""
+        theirs = deadlines.members(self.lab).get(who)
+        if named := deadlines.twofold(self.lab, who):
+            other = f", or {self._title(theirs)!r}" if theirs in self.results else ""
+            raise Refusal(
+                f"{who} is both a student's number and that of other people's work. "
+                f"Give the work's name: {self._title(named.student)!r}{other}."
+            )
+        if who in self.results and who not in self.replaced:
+            return who
+        if theirs:
+            return theirs
+        found = [work for work in self.works_called(who) if work not in self.replaced]
+        if len(found) > 1:
+            raise Refusal(f"{', '.join(found)} are all called {who!r}. Give the id of one.")
+        return found[0] if found else who
+
+    def remember(self, deadlines: Deadlines, students: list[str]) -> None:
+        """Keep whose work is whose by this roster, so that a student's extension reaches it."""
+        terms, before = deadlines.terms(self.lab), deadlines.members(self.lab)
+        work_of = self.work_of(students)
+        for row, student in enumerate(students):
+            if work_of.get(student) != student and student:
+                terms.rostered[student] = work_of.get(student, "")
+            elif row in self.by_row or self.groups or student in self.results:
+                terms.rostered.pop(student, None)
+        for who in sorted(terms.allowances.keys() - {*students, *self.results}):  # as by a login
+            works = {
+                work_of.get(student, "")
+                for ids in self.roster.readings
+                for student, cell in zip(students, ids, strict=True)
+                if loosely(cell) == loosely(who)
+            }
+            if len(works) == 1 and (work := works.pop()) in self.results:
+                terms.rostered[who] = work
+        deadlines.lapse(self.lab, before)
 
     def works_called(self, name: str) -> list[str]:
         """Canvas takes the spaces out of a group's name, and Moodle some of the punctuation."""
@@ -86,7 +176,7 @@ class Owners:
         return best if hits(best) > own else []
 
     def by_group(self) -> dict[int, str]:
-        works = {name: self.works_called(name) for name in set(self.groups)}
+        works = {name: self._works_of_group(name) for name in set(self.groups)}
         claims = Counter(work for found in works.values() for work in found)
         sure = {
             name: found[0]
@@ -94,6 +184,18 @@ class Owners:
             if len(found) == 1 and (claims[found[0]] == 1 or self._title(found[0]) == name)
         }
         return {row: sure[name] for row, name in enumerate(self.groups) if name in sure}
+
+    def _works_of_group(self, name: str) -> list[str]:
+        """Of several that Canvas filed under the group's members, the pinned or the latest."""
+        found = self.works_called(name)
+        rows = {work: self._rows.get(loosely(work)) for work in found}
+        theirs = [
+            work for work, row in rows.items() if row is not None and self.groups[row] == name
+        ]
+        if len(found) < 2 or not theirs or not all(map(self._last_upload, theirs)):
+            return found
+        pinned = [work for work in theirs if self._history(work).pinned]
+        return [max(pinned or theirs, key=self._last_upload)]
 
     def _by_name(self) -> dict[int, str]:
         """Brightspace's download and its grade sheet share no id, unless the name holds one."""
@@ -140,6 +242,13 @@ class Owners:
 
     def share_out(self, works: dict[str, Standing], students: list[str]) -> dict[str, Standing]:
         """The standings by student: each member has the group's. Work that is nobody's stays."""
+        works = {
+            work: replace(row, status=NEEDS_MARKING, score=None, note=why)
+            if (why := self.overtaken.get(work))
+            else row
+            for work, row in works.items()
+            if work not in self.replaced
+        }
         work_of = {who: work for who, work in self.work_of(students).items() if work in works}
         names = dict(zip(students, self.roster.names, strict=True))
         rows = {}
@@ -184,11 +293,12 @@ class Owners:
         for work, result in self.results.items():
             if work in members:
                 yield f"{work} ({result.name}): {', '.join(members[work])}"
-        yield f"{self.lab}: members are known for {len(members)} of {len(self.results)} works."
+        works = len(self.results) - len(self.replaced)
+        yield f"{self.lab}: members are known for {len(members)} of {works} works."
 
     def questions(self, students: list[str]) -> Iterator[str]:
         """What the instructor must still say before everyone can get their mark."""
-        placed = {*self.by_row.values(), *self.stated.values()}
+        placed = self.placed | self.replaced
         names = dict(zip(students, self.roster.names, strict=True))
         unknown = [
             f"{work} ({result.name})"

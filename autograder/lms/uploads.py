@@ -8,6 +8,7 @@ from autograder.course import Course, Files
 from autograder.inert import plain
 from autograder.intake.downloads import CANVAS, MOODLE
 from autograder.intake.versions import History, Version
+from autograder.lms.members import Owners
 from autograder.marking.scores import NEEDS_MARKING, Standing, standings
 from autograder.reports.feedback import Feedback
 from autograder.reports.notebook import feedback_notebook
@@ -34,9 +35,11 @@ def write_upload(course: Course, lab: str, system: str, out: Path) -> list[str]:
     files: Files = {}
     left_out = defaultdict(list)
     with course.lock():
-        feedback = Feedback(course, lab)
+        feedback, owners = Feedback(course, lab), Owners(course, lab)
         for student, standing in standings(course, lab).items():
             try:
+                if student in owners.replaced or student in owners.overtaken:
+                    raise _LeftOut("the group has later work under another id")
                 upload = _upload_of(course, standing, system)
                 files |= (_canvas if system == CANVAS else _moodle)(feedback, standing, upload)
             except _LeftOut as why:

@@ -5,10 +5,11 @@ from datetime import datetime
 
 from autograder.course import Course
 from autograder.deadlines.lateness import own_due_date
-from autograder.deadlines.terms import Deadlines, Extension, Policy
+from autograder.deadlines.terms import Deadlines, Extension, Policy, is_called
 from autograder.deadlines.times import show_time
 from autograder.gradebook import enrolled, from_gradebook
 from autograder.marking.scores import standings, untimed_work
+from autograder.results import read_results
 
 
 def describe_deadlines(course: Course, lab: str) -> Iterator[str]:
@@ -21,8 +22,12 @@ def describe_deadlines(course: Course, lab: str) -> Iterator[str]:
     yield f"{lab} {when}. {(terms.policy or Policy()).describe()}"
     for student, extension in terms.allowances.items():
         if granted := _granted(extension, due, deadlines.zone):
-            unknown = "" if student in known else " No work has come under this id yet: check it."
-            yield f"  {student} {granted}.{unknown}"
+            remark = "" if student in known else " No work has come under this id yet: check it."
+            if (work := deadlines.members(lab).get(student)) and work != student:
+                remark = f" That counts for their work, {work}."
+            elif remark and any(is_called(result, student) for result in read_results(course, lab)):
+                remark = ""
+            yield f"  {student} {granted}.{remark}"
     for standing in handed_in.values():
         if standing.lateness.percent is None:
             yield f"  {standing.student} has no score yet, as {standing.lateness.remedy}."

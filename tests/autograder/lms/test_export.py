@@ -98,6 +98,46 @@ def test_canvas_by_login_and_into_a_named_column(hand_in, export):
     assert "zoe (was 4.50)" in printed
 
 
+def two_columns(title, *cells, other=29):
+    head = f"Student,ID,SIS User ID,SIS Login ID,Section,{title} (54),Homework 3 (55)\n"
+    rows = (f"S{n},{n},,,A,{cell},\n" for n, cell in enumerate(cells, 1))
+    return f"{head}    Points Possible,,,,,5,{other}\n{''.join(rows)}"
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        two_columns("Iris pre-lab quiz", "4", "", other=10),
+        two_columns("Iris pre-lab quiz", "", "4", other=10),
+        two_columns("Iris pre-lab quiz", "", ""),
+        two_columns("Lab 1: Iris", "B+", ""),
+    ],
+)
+def test_a_guessed_column_that_may_be_other_work_is_not_written(hand_in, export, tmp_path, sheet):
+    hand_in("1")
+    with pytest.raises(Refusal, match=r"only a guess.*--column.*'Homework 3' \(55\)"):
+        export(sheet, "--format", "canvas")
+    assert not (tmp_path / "out.csv").exists()
+    points, first, _ = column(
+        export(sheet, "--format", "canvas", "--column", "55")[0], "Homework 3 (55)"
+    )
+    assert first == points
+
+
+def test_a_guessed_column_takes_corrections_to_our_own_grades(hand_in, export):
+    hand_in("1", tests=0.5, written=0.5)
+
+    def grades(*cells):
+        rows, _ = export(two_columns("Iris flowers", *cells, other=10), "--format", "canvas")
+        return column(rows, "Iris flowers (54)")[1:]
+
+    assert grades("", "") == ["2.5", ""]
+    hand_in("1")
+    assert grades("2.50", "0") == ["5", "0"]
+    with pytest.raises(Refusal, match="did not write"):
+        grades("3", "")
+
+
 def test_canvas_without_its_sheet_leaves_out_whoever_has_no_score(a_class, export, worth):
     rows, _ = export(None, "--format", "canvas")
     assert column(rows, "ID") == ["", "007", "1", "2", "4"]

@@ -1,7 +1,9 @@
 """Groups, names and times: a mark reaches the right people, or the run says what it must know."""
 
+import os
 import shutil
 from datetime import UTC, datetime
+from zipfile import ZipFile
 
 import pytest
 from nbgrader.api import Gradebook
@@ -9,9 +11,11 @@ from traitlets.config import Config
 
 from autograder.course import Course
 from autograder.deadlines.times import read_in_words, read_stamp
+from autograder.grade.pipeline import grade_class
 from autograder.marking.scores import standings
 from autograder.plugins import configure
 from labkit.commandline import Refusal
+from tests.autograder.grading.notebooks import Notebook, zipped
 from tests.autograder.lms.test_export import CANVAS, column
 
 HEADER = (
@@ -95,6 +99,121 @@ def test_canvas_groups_come_from_its_file_of_groups(autograder, hand_in, export,
     assert column(rows, "Lab 1: Iris (71)")[2:] == ["10", "10", "7.00", "EX", "", "0"]
     assert "For every member" not in printed
     assert column(export(None, "--format", "canvas")[0], "ID") == ["", "1", "2", "6"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("known_first", [True, False])
+def test_a_canvas_group_resubmits_under_another_member(
+    course, autograder, export, tmp_path, known_first
+):
+    solved = Notebook.of(course, "solved")
+    solved = solved.set("hardest_species", "YOUR ANSWER HERE").set(
+        "always_scale", "YOUR ANSWER HERE"
+    )
+    first = {"pandas_1_9001_iris.ipynb": solved.set("purity", "def purity(table):\n    return 0.5")}
+    groups = tmp_path / "groups.csv"
+    groups.write_text("student,group\n1,Pandas\n2,Pandas\n3,Pandas\n")
+
+    def grade(files):
+        (tmp_path / "download.zip").write_bytes(zipped(files))
+        grade_class(course, "iris", tmp_path / "download.zip")
+
+    def scores():
+        return column(export("student,name\n1,Ann Lee\n2,Bo Kim\n3,Cy Ray\n")[0], "score")
+
+    grade(first)
+    if known_first:
+        autograder("members", "iris", groups)
+    grade({"pandas_2_9101_iris.ipynb": solved})
+    if not known_first:
+        assert scores() == ["", "23", ""]
+        autograder("members", "iris", groups)
+    assert scores() == ["23"] * 3
+    autograder("feedback", "iris", "--format", "canvas", "--out", tmp_path / "back.zip")
+    assert ZipFile(tmp_path / "back.zip").namelist() == ["pandas_2_9101_feedback.ipynb"]
+    grade(first)
+    assert scores() == ["23"] * 3
+    assert "COUNTS; iris.ipynb; from canvas; attachment 9101" in autograder("versions", "iris", "3")
+    autograder("versions", "iris", "3", "--pin", 1 if known_first else 2)
+    assert scores() == ["20"] * 3
+
+
+def test_a_members_extension_and_time_are_the_groups(course, autograder, hand_in, export):
+    def percent():
+        return standings(course, "iris")["1"].lateness.percent
+
+    hand_in("1", name="teamred", source="canvas")
+    autograder(*TERMS)
+    autograder("extend", "iris", "2", "--days", 1)
+    autograder("members", "iris", "1", "1", "2", "3")
+    autograder("received", "iris", "3", "2027-01-13 12:00")
+    assert percent() == 20
+    assert "counts for their work, 1" in autograder("extend", "iris", "3", "--days", 2)
+    assert percent() == 10
+    autograder("extend", "iris", "3", "--cancel")
+    assert percent() == 20
+    autograder("members", "iris", "1", "1", "3")
+    autograder("members", "iris", "1", "1")
+    assert percent() == 30
+    autograder("extend", "iris", "Team Red", "--days", 1)
+    assert percent() == 20
+    autograder("extend", "iris", "zoe", "--waive")
+    assert export(CANVAS, "--format", "canvas")[0][2]["Lab 1: Iris (71)"] == "10"
+
+
+def test_extensions_reach_moodles_groups_unless_a_number_has_two_meanings(
+    autograder, hand_in, export
+):
+    hand_in("3", name="Team A", source="moodle")
+    hand_in("40", name="Team B", source="moodle")
+    sheet = worksheet(
+        *((f"S{n}", "Submitted", f"Team {t}", DAY_LATE) for n, t in enumerate("AABB"))
+    )
+    autograder(*TERMS)
+    autograder("extend", "iris", "3", "--days", 1)
+    assert grades(export, sheet) == [""] * 4
+    autograder("extend", "iris", "3", "--cancel")
+    assert grades(export, sheet) == ["9"] * 4
+    with pytest.raises(Refusal, match="'Team A', or 'Team B'"):
+        autograder("extend", "iris", "3", "--days", 1)
+    autograder("extend", "iris", "4", "--days", 1)
+    assert grades(export, sheet) == ["9", "9", "10", "10"]
+    autograder("received", "iris", "2", "2027-01-12 12:00")
+    assert grades(export, sheet) == ["8", "8", "10", "10"]
+    autograder("extend", "iris", "Team A", "--days", 2)
+    assert grades(export, sheet) == ["10"] * 4
+
+
+@pytest.mark.parametrize(
+    ("sheets", "percent"),
+    [
+        ([(13, 9, 2), (11, 9, 1)], 0),
+        ([(11, 9, 1), (13, 9, 2)], 0),
+        ([(13, 9, 1), (11, 8, 2)], 0),
+        ([(13, 9, 2), (None, 9, 1)], 0),
+        ([(13, 9, 1), (11, 14, 2)], 10),
+        ([(13, 9, 1), (11, 9, 2)], None),
+        ([(14, 9, 1), (13, 9, 2)], 0),
+        ([(11, 14, 2), (13, 9, 1)], None),
+        ([(13, 9, 1), (None, 14, 2)], None),
+    ],
+)
+def test_worksheets_that_differ_on_an_extension(
+    course, autograder, hand_in, tmp_path, sheets, percent
+):
+    """Each sheet has the extension's last day, the day of another's work, and its file's date."""
+    hand_in("1", name="S1", source="moodle")
+    autograder(*TERMS)
+    path = tmp_path / "sheet.csv"
+    for until, other, saved in sheets:
+        status = f"Submitted - Extension: {until} January 2027, 9:00 AM" if until else "Submitted"
+        times = "12 January 2027, 8:00 AM", f"{other + 5} January 2027, 8:00 AM"
+        path.write_text(alone(*zip([status, "Submitted"], times, strict=True)))
+        os.utime(path, (1.7e9 + saved,) * 2)
+        autograder("received", "iris", path)
+    assert standings(course, "iris")["1"].lateness.percent == percent
+    autograder("extend", "iris", "1", "--cancel")
+    assert standings(course, "iris")["1"].lateness.percent == 20
 
 
 def test_brightspace_is_matched_by_name_only_where_that_is_certain(autograder, hand_in, export):
