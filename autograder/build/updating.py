@@ -31,9 +31,9 @@ class Update:
 
     @classmethod
     def of(cls, course: Course, path: Path) -> "Update":
-        own = course.masters / path.name
-        base = _lines(course.shipped(path.stem)) or _first_release(path.name)
-        return cls(course, path.stem, base, _lines(own) or None, _lines(path))
+        own, shipped = _lines(course.masters / path.name), _lines(path)
+        base = _lines(course.shipped(path.stem)) or _likeliest_base(path.name, own, shipped)
+        return cls(course, path.stem, base, own or None, shipped)
 
     @property
     def is_new(self) -> bool:
@@ -136,6 +136,13 @@ def _lines(path: Path) -> Lines:
         return path.read_text(encoding="utf-8-sig").splitlines() if path.is_file() else []
     except UnicodeDecodeError:
         raise Refusal(f"{path.name} is not UTF-8 text. Save it with that encoding.") from None
+
+
+def _likeliest_base(name: str, own: Lines, shipped: Lines) -> Lines:
+    """A master with no copy began as the first release, unless it only shares a lab's name."""
+    first = _first_release(name)
+    from_first, from_shipped = (len({*own} ^ {*lines}) for lines in (first, shipped))
+    return first if from_first <= min(from_shipped, len({*first})) else shipped
 
 
 def _first_release(name: str) -> Lines:

@@ -5,7 +5,7 @@ and the page shows it beside the answer. So nothing is overwritten unseen, and n
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from autograder.handmarks import RECEIVED, Basis, Given, Mark
@@ -49,6 +49,8 @@ def _given(fields: dict[str, Any], basis: Basis, marker: str) -> Given:
     score, extra, ticked = float(fields["score"]), float(fields["extra"]), fields["ticked"]
     if not (0 <= score <= basis.worth + 1e-6 and math.isfinite(score + extra)):
         raise ValueError(f"{score:g} is not between 0 and {basis.worth:g}")
+    if score + extra < 0:
+        raise ValueError(f"extra credit of {extra:g} takes it below 0")
     if ticked is not None and not set(ticked) <= set(range(len(basis.rubric or []))):
         raise ValueError("the rubric has no such line")
     return Given(basis, score, extra, ticked and sorted(ticked), confirmed=True, marker=marker)
@@ -74,6 +76,9 @@ def _receive(queue: Queue, change: Change, submission: str) -> str:
         outcome = SAVED
     else:
         outcome = ALREADY if same_answer and _agrees(answer, change) else refused
+    if outcome == ALREADY:  # two markers stand behind it now, so neither may change it alone
+        others = RECEIVED.update().filter_by(submission=submission, task=change.task)
+        queue.session.execute(others.values(left=None))
     _record(queue, answer, change, waiting=outcome == refused, saved=outcome == SAVED)
     return outcome
 
@@ -87,7 +92,9 @@ def _wanted(mark: Mark, change: Change) -> Mark:
 
 def _agrees(answer: Answer, change: Change) -> bool:
     def meaning(mark: Mark) -> Any:
-        return replace(mark, flag="").points, (mark.mended and mark.mended.ticked) or []
+        if (points := replace(mark, flag="").points) is None:
+            return mark.given and replace(mark.given, marker="")
+        return points, (mark.mended and mark.mended.ticked) or []
 
     same_marks = all(meaning(mark) == meaning(_wanted(mark, change)) for mark in answer.marks)
     return same_marks and change.comment == answer.text.strip()
@@ -107,12 +114,18 @@ def _record(queue: Queue, answer: Answer, change: Change, waiting: bool, saved: 
     key = {"submission": answer.submission, "task": change.task, "thread": change.thread}
     queue.session.execute(RECEIVED.delete().filter_by(**key))
     offered = {name: given and numbers(given) for name, given in change.marks.items()}
+    bases = {name: asdict(basis) for name, basis in change.bases.items()}
     after = queue.answer(answer.submission, change.task) if saved else None
     row = RECEIVED.insert().values(
         **key,
         revision=change.revision,
         answer=change.bases[answer.marks[0].name].answer,
-        change={"marker": change.marker, "marks": offered, "comment": change.comment},
+        change={
+            "marker": change.marker,
+            "marks": offered,
+            "bases": bases,
+            "comment": change.comment,
+        },
         left=after and after.state,
         waiting=waiting,
     )

@@ -11,7 +11,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from autograder.course import Course, digest_of
-from autograder.handmarks import RECEIVED, SUBMISSION, Comment, Given, HandMarks, Mark
+from autograder.handmarks import RECEIVED, SUBMISSION, Basis, Comment, Given, HandMarks, Mark
 from autograder.lab import TEST, Lab, Task
 from autograder.marking.scores import UNREADABLE, Standing
 from autograder.marking.work import ShownCell, notebook_paths, read_cells
@@ -202,8 +202,10 @@ def _task(task: Task) -> Fields:
 def _entry(group: list[Answer]) -> Fields:
     first, submissions = group[0], [answer.submission for answer in group]
     bases = {mark.name: asdict(mark.now) for mark in first.marks}
+    # With its past in the key, an answer that is sent out again is new to the marker's browser.
+    past = sorted([row.thread, row.revision] for row in first.received)
     return {
-        "key": fingerprint([submissions, first.state, bases]),
+        "key": fingerprint([submissions, first.state, bases, past]),
         "task": first.task.name,
         "submissions": submissions,
         "seen": first.state,
@@ -213,11 +215,18 @@ def _entry(group: list[Answer]) -> Fields:
         "earlier": [text for text in first.comment.earlier.values() if text != first.text]
         if first.comment
         else [],
-        "offers": [
-            row.change | {"outdated": row.answer != first.marks[0].now.answer}
-            for row in first.waiting
-        ],
+        "offers": [_offer(row, first.marks) for row in first.waiting],
     }
+
+
+def _offer(row: Any, marks: list[Mark]) -> Fields:
+    """A change that was not saved, as it would stand under today's rubric and points."""
+    offered = dict(row.change["marks"])
+    for mark in marks:
+        if offered.get(mark.name) and (basis := row.change.get("bases", {}).get(mark.name)):
+            given = Given(Basis.parse(basis), **offered[mark.name])
+            offered[mark.name] = numbers(_likeliest(replace(mark, given=given), given))
+    return row.change | {"marks": offered, "outdated": row.answer != marks[0].now.answer}
 
 
 def _part(mark: Mark, result: Result | None) -> Fields:

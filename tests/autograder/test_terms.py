@@ -46,6 +46,13 @@ def test_a_course_of_format_1_has_not_edited_what_it_was_given(tmp_path):
         assert merge(update.base, update.own, update.shipped) == (update.shipped, [])
 
 
+def test_a_lab_of_ones_own_is_not_updated_for_sharing_a_name(tmp_path):
+    (tmp_path / "masters").mkdir()
+    (tmp_path / "masters" / "shapes.py").write_text(MASTER)
+    (update,) = updating.updates(Course(tmp_path), ["shapes"])
+    assert not update.is_new
+
+
 @pytest.fixture
 def shipped(tmp_path, monkeypatch):
     (tmp_path / "labkit").mkdir()

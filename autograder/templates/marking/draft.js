@@ -46,6 +46,7 @@ class PartDraft {
     }
     const byLines = rubric && (this.ticked.size > 0 || !this.typed.trim());
     const extra = this.extra.trim() ? readNumber(this.extra) : 0;
+    if (score + extra < 0) throw new Error(`Extra credit of ${extra} takes the mark below 0.`);
     return { score, extra, ticked: byLines ? [...this.ticked] : null };
   }
 }

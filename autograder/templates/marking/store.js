@@ -8,21 +8,29 @@ class Journal extends Map {
   read() {
     this.withStorage((storage) => {
       for (const name of Object.keys(storage).filter((name) => name.startsWith(this.prefix))) {
-        this.set(name.slice(this.prefix.length), JSON.parse(storage.getItem(name)));
+        const change = JSON.parse(storage.getItem(name));
+        // Two tabs marked one answer. Both changes are sent, and the server finds any conflict.
+        if (!START.share && this.has(change.key)) change.key = change.thread;
+        this.set(change.key, change);
       }
     });
     return this;
   }
 
+  /** The tabs of an assistant's file share their changes. Those of the served page do not. */
+  nameOf(change) {
+    return this.prefix + (START.share ? change.key : change.thread);
+  }
+
   put(change) {
     this.set(change.key, change);
-    this.withStorage((storage) => storage.setItem(this.prefix + change.key, JSON.stringify(change)));
+    this.withStorage((storage) => storage.setItem(this.nameOf(change), JSON.stringify(change)));
   }
 
   /** Forget a change, unless the marker has made another to the same answer since. */
   forget(change) {
     if (this.get(change.key) !== change) return false;
-    this.withStorage((storage) => storage.removeItem(this.prefix + change.key));
+    this.withStorage((storage) => storage.removeItem(this.nameOf(change)));
     return this.delete(change.key);
   }
 

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from autograder.marking.assistants import _shares
+from autograder.marking.queue import Queue
 from autograder.marking.scores import standings
 from labkit.commandline import Refusal
 from tests.autograder.marking.classes import (
@@ -74,6 +75,41 @@ def test_what_changed_meanwhile_is_not_overwritten(course, sent_back):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 1, 0]])
+def test_a_second_thought_does_not_replace_another_markers_agreement(course, sent_back, order):
+    files = [sent_back([0, 1]), sent_back([0, 1], marker="yan"), sent_back([], revision=2)]
+    autograder(course, "merge", *(files[n] for n in order))
+    assert "Two markers disagree" in standings(course, "iris")["ann"].note
+
+
+def entry_of(course, student):
+    rows = standings(course, "iris")
+    with course.gradebook() as gradebook:
+        queue = Queue(course, gradebook.db, "iris")
+        entries = queue.entries(queue.answers([rows[student]]))
+    return next(entry for entry in entries if entry["task"] == "hardest_species")
+
+
+@pytest.mark.slow
+def test_marks_that_a_new_rubric_holds_can_still_disagree(course, sent_back):
+    autograder(course, "merge", sent_back([0]))
+    correct(course, '(1, "Says that restarts', '(4, "Adds that restarts')
+    assert "0 already here, 4 not saved" in autograder(course, "merge", sent_back([1, 2], "yan"))
+    (offer,) = entry_of(course, "ann")["offers"]
+    assert offer["marks"]["hardest_species"] == {"score": 5, "extra": 0, "ticked": [1, 2]}
+
+
+@pytest.mark.slow
+def test_an_answer_that_is_unmarked_again_is_new_to_its_assistant(course, sent_back):
+    first = entry_of(course, "ann")["key"]
+    path = sent_back([0])
+    path.write_text(path.read_text("utf-8").replace("Yes, naïve.", ""), encoding="utf-8")
+    autograder(course, "merge", path)
+    through_nbgrader(course, "ann", "hardest_species", None)
+    assert points(course)["ann"] is None and entry_of(course, "ann")["key"] != first
+
+
+@pytest.mark.slow
 def test_a_bad_file_merges_nothing(course, sent_back, tmp_path):
     good, bad = sent_back([0]), tmp_path / "bad.json"
     text = good.read_text(encoding="utf-8")
@@ -81,6 +117,7 @@ def test_a_bad_file_merges_nothing(course, sent_back, tmp_path):
         (text[:200], "not a whole file"),
         ("[]", "not a whole file"),
         (text.replace('"score": 1', '"score": 9'), "not between 0 and 3"),
+        (text.replace('"extra": 0', '"extra": -5'), "below 0"),
         (text.replace('"course": "', '"course": "x'), "another course"),
     ]:
         bad.write_text(content, encoding="utf-8")

@@ -198,6 +198,25 @@ def test_nothing_is_overwritten_or_lost(course, page, mark):
     assert points(course)["eve"] == 1
 
 
+def test_two_tabs_marks_both_outlast_a_stopped_server(course, page, mark):
+    address, server = mark("--course", course.root)
+    with page.context.expect_page() as opened:
+        page.goto(address)
+        page.evaluate("void open(location.href)")
+    tabs = {"1": page, "a": opened.value}
+    for tab in tabs.values():
+        find(tab, "ann")
+    server.terminate()
+    server.wait()
+    for key, tab in tabs.items():
+        press(tab, key, "Enter")
+        expect(tab.locator("#alerts")).to_contain_text("Not saved yet: 1 answer")
+    opened.value.close()
+    page.goto(mark("--course", course.root, "--port", urlsplit(address).port)[0])
+    page.locator("#tabs button").first.wait_for()
+    assert "Two markers disagree" in standings(course, "iris")["ann"].note
+
+
 def test_what_is_held_is_settled_in_the_page(course, page, mark):
     through_nbgrader(course, "bob", "misplaced-visible", 0.5, comment="Nearly there.")
     lacking = "import kneed\n\ndef purity(table):\n    return kneed.purity(table)"
