@@ -187,8 +187,8 @@ def fill(
         if maximum and grade > maximum and not sheet.allows_extra_credit:
             grade = maximum
             capped.append(student)
-        if read_number(row[column.position]) not in (None, grade):
-            replaced.append(f"{student} (was {row[column.position].strip()})")
+        if _GRADE.fullmatch(was := row[column.position].strip()) and read_number(was) != grade:
+            replaced.append(f"{student} (was {was})")
         row[column.position] = show_number(grade).replace(".", sheet.decimal_mark)
         ours[student] = sorted({*ours.get(student, []), grade})
         written += 1

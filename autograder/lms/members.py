@@ -218,12 +218,15 @@ class Owners:
         return {row: works[0] for row, works in claims.items() if len(works) == 1}
 
     def _as_stated(self) -> dict[int, str]:
-        stated = {loosely(student): work for student, work in self.stated.items()}
-        rows = range(len(self.roster.names))
+        stated = {loosely(who.removeprefix("#")): work for who, work in self.stated.items()}
+        found: dict[int, str] = {}
         for ids in self.roster.readings:
-            if found := {row: stated[key] for row in rows if (key := loosely(ids[row])) in stated}:
-                return found
-        return {}
+            keys = [*map(loosely, ids)]
+            found = {row: stated[key] for row, key in enumerate(keys) if key in stated} | found
+            if found:  # in another column, a number may be someone else's
+                left = stated.keys() - keys
+                stated = {key: stated[key] for key in left if not key.isdecimal()}
+        return found
 
     def own_ids(self, works: Iterable[str]) -> set[str]:
         """The ids among `works` that should stand in a roster."""

@@ -119,7 +119,9 @@ FORMS = {
 
 
 @each_lab
-def test_given_cells_work_with_any_form_of_answer_that_passes(lab):
+def test_given_cells_work_with_any_form_of_answer_that_passes(lab, monkeypatch):
+    monkeypatch.setattr("labkit.compute.QUIET_SECONDS", float("inf"))  # a bar would be printed
+
     def passes(name, answer):
         return verdict_on(built(lab).visible[name], answer).state == PASSED
 

@@ -124,6 +124,12 @@ def test_a_guessed_column_that_may_be_other_work_is_not_written(hand_in, export,
     assert first == points
 
 
+def test_a_letter_grade_that_is_replaced_is_listed(hand_in, export):
+    hand_in("1")
+    _, printed = export(two_columns("Quiz", "B+", ""), "--format", "canvas", "--column", "54")
+    assert "1 (was B+)" in printed
+
+
 def test_a_guessed_column_takes_corrections_to_our_own_grades(hand_in, export):
     hand_in("1", tests=0.5, written=0.5)
 

@@ -230,6 +230,9 @@ def test_brightspace_is_matched_by_name_only_where_that_is_certain(autograder, h
     assert "502 (Jo Lee). For every member" in printed
     autograder("members", "iris", "502", "jo1")
     assert list(export(BRIGHTSPACE, "--format", "brightspace")[0][1].values())[2] == "10"
+    autograder("members", "iris", "2", "#001")
+    rows, _ = export(BRIGHTSPACE, "--format", "brightspace")
+    assert [list(row.values())[2] for row in rows[:2]] == ["5", "10"]
 
 
 @pytest.mark.parametrize(
