@@ -16,7 +16,7 @@ from labkit.inputs import Labels, Table, as_labels, as_matrix, check_count
 from labkit.kmeans.rows import means
 
 NOISE = [-1, "-1", "noise"]  # the label, as it may be read from a file, and as `plots.named` has it
-BLOCK, TILE = 400, 250_000  # rows, and distances from them, that fit in the processor's cache
+BLOCK, TILE = 400, 120_000  # rows, and distances from them, that fit in the processor's cache
 
 
 def wcss(X: Table, labels: Labels) -> float:
