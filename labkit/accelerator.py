@@ -1,4 +1,7 @@
-"""Compiled twins of `primitives`. This is the only module that uses numba, and it is optional."""
+"""Compiled twins of `primitives`. This is the only module that uses numba, and it is optional.
+
+No compiled function returns a tuple of arrays: numba would turn a Ctrl-C into a `SystemError`.
+"""
 
 from typing import Any, no_type_check
 
@@ -69,15 +72,16 @@ def capped_sums(D: ndarray, rows: ndarray, caps: ndarray) -> ndarray:
 
 def merge_lines(D: ndarray, method: str, now: Round) -> Nearest:
     places = (each.astype(np.uintp) for each in (now.a, now.b, now.kept))
-    offsets = row_offsets(len(now.sizes))
-    return _merge_lines(D, offsets, now.sizes, *places, now.heights, RULES.index(method))
+    offsets, m = row_offsets(len(now.sizes)), len(now.kept)
+    found = np.zeros(m, np.intp), np.full(m, np.inf), np.full(m, np.inf)
+    _merge_lines(D, offsets, now.sizes, *places, now.heights, RULES.index(method), *found)
+    return found
 
 
 @compiled
 @no_type_check
-def _merge_lines(D, offsets, sizes, a, b, kept, heights, method):
+def _merge_lines(D, offsets, sizes, a, b, kept, heights, method, nearest, later, earlier):
     n, m, pair, end = len(sizes), len(kept), 0, 0
-    nearest, later, earlier = np.zeros(m, np.intp), np.full(m, np.inf), np.full(m, np.inf)
     for place in range(m - 1):
         i, size = np.intp(kept[place]), sizes[kept[place]]
         line, first = D[offsets[i] + i + 1 : offsets[i] + n], np.uintp(i + 1)
@@ -98,7 +102,6 @@ def _merge_lines(D, offsets, sizes, a, b, kept, heights, method):
             if height < least:
                 best, least = k, height
         nearest[place], later[place] = place + 1 + best, least
-    return nearest, later, earlier
 
 
 @compiled
@@ -121,17 +124,20 @@ def with_momentum(
     width, cuts = (0,) * p if p <= 4 else np.empty(p), np.cumsum([0] + [len(x.i) for x in parts])
     edges = [each.astype(np.intp, copy=False).view(np.uintp) for each in (cuts, graph.i, graph.j)]
     step_sizes = np.concatenate([part.step_sizes.ravel() for part in parts])
-    fixed = width, graph.X.ravel(), 1 / graph.sizes, *edges, step_sizes, limits
+    squares = np.empty(len(limits))
+    fixed = width, graph.X.ravel(), 1 / graph.sizes, *edges, step_sizes, limits, squares
     new, old, most = pulls.flatten(), before.flatten(), 1 + 10**8 // (1 + pulls.size)
     for done in range(0, steps, most):  # Ctrl-C is heard only between compiled calls
-        new, old, streak, strengths = _pull(*fixed, new, old, streak, min(most, steps - done))
-    return new.reshape(-1, p), old.reshape(-1, p), streak, strengths
+        streak = _pull(*fixed, new, old, streak, taken := min(most, steps - done))
+        if taken % 2:  # the two change places at each step
+            new, old = old, new
+    return new.reshape(-1, p), old.reshape(-1, p), streak, np.sqrt(squares)
 
 
 @numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "nnan"})
 @no_type_check
-def _pull(width, X, gives, cuts, i, j, step_sizes, limits, pulls, before, streak, steps):
-    p, squares = np.uintp(len(width)), np.empty(len(i))
+def _pull(width, X, gives, cuts, i, j, step_sizes, limits, squares, pulls, before, streak, steps):
+    p = np.uintp(len(width))
     U, earlier, ahead = X.copy(), X.copy(), np.empty(len(pulls))
     for edge in range(cuts[-1]):
         e, a, b, give_a, give_b = edge * p, i[edge] * p, j[edge] * p, gives[i[edge]], gives[j[edge]]
@@ -169,4 +175,4 @@ def _pull(width, X, gives, cuts, i, j, step_sizes, limits, pulls, before, streak
                     way += (ahead[k - first * p] - pulls[k]) * (before[k] - pulls[k])
         if way < 0:
             streak = 0
-    return pulls, before, streak, np.sqrt(squares)
+    return streak

@@ -1,5 +1,6 @@
 """The same results with numba and without it, and no numba at all for ordinary work."""
 
+import signal
 import subprocess
 import sys
 
@@ -66,3 +67,22 @@ def test_large_work_is_done_without_numba_if_it_is_missing(all_work_is_large, mo
 @pytest.mark.slow
 def test_ordinary_work_never_imports_numba():
     subprocess.run([sys.executable, "-c", ORDINARY_WORK], check=True)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer that sends a signal")
+@pytest.mark.parametrize("name", ["average", "ward", "medoids", "convex"])
+def test_ctrl_c_in_compiled_code_is_an_ordinary_interrupt(name, all_work_is_large):
+    pytest.importorskip("numba")
+    X = np.random.default_rng(0).normal(size=(1100, 9))
+    WORK[name](X)
+    usual = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        for delay in np.linspace(0.001, 0.03, 40):
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, delay, 2)  # again, if a finaliser takes it
+                while True:
+                    WORK[name](X)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, usual)
