@@ -150,9 +150,8 @@ class Lab:
     source: Files = field(default_factory=dict)  # the folder `source/<lab>`; not stored here
     release: str = ""  # the digest that students' notebooks carry; format 1 had none
     made: str = ""  # when that release was first built
-    built_from: str = (
-        ""  # a digest of the master and its files; empty if an earlier labkit built it
-    )
+    # A digest of the master and its files. It is empty if an earlier labkit built the lab.
+    built_from: str = ""
     earlier: list[Earlier] = field(default_factory=list)
     ordinary: Ordinary | None = None  # if it has no master; not stored
 

@@ -119,8 +119,9 @@ class EarlierReleases:
             blank = lab.by_id[each.name]
             if was is not None and blank.is_code and content_id(blank.source) not in release.texts:
                 return f"{subject} has been given another blank answer {since}"
-        then, now = (_above(task, each.prose) for each in (release, lab.as_earlier))
-        if task.rubric is not None:  # a person reads the answer, so only its own lead-in counts
+        if task.rubric is None:
+            then, now = (_above(task, each.prose) for each in (release, lab.as_earlier))
+        else:  # a person reads the answer, so only its own lead-in counts
             then, now = (each.prose.get(task.name, []) for each in (release, lab.as_earlier))
         if release.prose and then != now:
             gone = " ".join(paragraph for paragraph in then if paragraph not in now)

@@ -97,9 +97,10 @@ class Matcher:
     def _holds_answer(self, cell: SentCell) -> bool:
         """An answer's cell that a slip of the keyboard has turned into text."""
         slot = self._claims(cell, ANSWER)
-        lost = slot is not None and slot.name not in self.defined
+        if slot is None or slot.name in self.defined:
+            return False
         names = names_in(cell.source)
-        return bool(slot and lost and names.starts is not None and slot.name in names.binds)
+        return names.starts is not None and slot.name in names.binds
 
     def _code(self, cell: SentCell) -> Iterator[Part]:
         source = _HIDDEN_TESTS.sub("", cell.source)
